@@ -1,0 +1,1 @@
+//! Training questions written from a graph: SPQG, SPQR and ARPE.

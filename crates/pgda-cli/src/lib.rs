@@ -1,0 +1,1 @@
+//! The pgda command line.

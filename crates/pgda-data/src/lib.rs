@@ -1,0 +1,1 @@
+//! Question records, dataset readers and metrics for knowledge-graph question answering.

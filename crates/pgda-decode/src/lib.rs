@@ -1,0 +1,1 @@
+//! Beam search and sampling that a grammar and a graph can steer.

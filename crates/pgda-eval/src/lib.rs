@@ -1,0 +1,1 @@
+//! Evaluation reports for pgda answerers.

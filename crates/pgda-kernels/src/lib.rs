@@ -1,0 +1,1 @@
+//! Fused CPU operations, with their gradients, for small language models.

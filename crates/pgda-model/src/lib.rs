@@ -1,0 +1,1 @@
+//! Causal language models with LoRA adapters, and sentence encoders, on candle.

@@ -1,0 +1,1 @@
+//! Entity linking, and the retrieval that grounds generated forms in a graph.

@@ -1,0 +1,1 @@
+//! A LoRA trainer over pairs of prompt and target text.

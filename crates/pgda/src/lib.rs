@@ -1,0 +1,1 @@
+//! Turns an RDF graph into a question answerer that shows its query.
