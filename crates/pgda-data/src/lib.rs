@@ -1,1 +1,17 @@
-//! Question records, dataset readers and metrics for knowledge-graph question answering.
+#![doc = include_str!("../README.md")]
+
+mod answer;
+mod error;
+mod json;
+mod layout;
+mod metrics;
+mod prediction;
+mod record;
+mod write;
+
+pub use error::{Error, Origin};
+pub use layout::{parse_records, read_records};
+pub use metrics::{Score, Summary, score, score_answers};
+pub use prediction::{Prediction, read_predictions};
+pub use record::Record;
+pub use write::{print_lines, write_lines};
