@@ -1,5 +1,7 @@
 //! What can go wrong.
 
+use crate::{MAX_DEPTH, MAX_OPERATORS, Role};
+
 /// Text that is not a form.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("at byte {offset}: expected {expected}, found {found}")]
@@ -29,5 +31,15 @@ impl ParseError {
 }
 
 pub(crate) fn shallower() -> String {
-    format!("at most {} levels of nesting", crate::MAX_DEPTH)
+    format!("at most {MAX_DEPTH} levels of nesting and {MAX_OPERATORS} operators")
+}
+
+/// A name that neither the [`Lexicon`](crate::Lexicon) nor the candidates have.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("unknown {role} `{name}`")]
+pub struct UnknownName {
+    /// What the name stands for in the form.
+    pub role: Role,
+    /// The name's text.
+    pub name: String,
 }

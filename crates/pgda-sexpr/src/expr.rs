@@ -5,6 +5,9 @@ use crate::{Literal, Name, Relation};
 /// The deepest nesting of operators that any reader accepts. Published forms reach 6.
 pub const MAX_DEPTH: usize = 64;
 
+/// The most operators that any reader accepts in one form.
+pub const MAX_OPERATORS: usize = 256;
+
 /// A logical form. Every form denotes a finite set of RDF terms.
 ///
 /// Whether an atom is an entity or a class follows from its place. It is an entity as the object of

@@ -1,17 +1,24 @@
 //! S-expression logical forms for knowledge-graph question answering, to and from SPARQL.
 
+mod canonical;
 mod error;
 mod expr;
 mod literal;
 mod magnitude;
 mod name;
+mod pattern;
+mod spelling;
 mod text;
 mod visit;
 mod vocabulary;
 
-pub use error::ParseError;
-pub use expr::{Aggregation, Comparison, Expr, Extreme, Key, MAX_DEPTH, Path, Ranks, Time};
+pub use error::{ParseError, UnknownName};
+pub use expr::{
+    Aggregation, Comparison, Expr, Extreme, Key, MAX_DEPTH, MAX_OPERATORS, Path, Ranks, Time,
+};
 pub use literal::{Literal, LiteralKind, XSD};
 pub use magnitude::Magnitude;
 pub use name::{Name, Relation, Role, local_name};
+pub use pattern::Pattern;
+pub use spelling::{Candidate, Lexicon, Prompt, Spelling, path};
 pub use vocabulary::{FREEBASE, Vocabulary};

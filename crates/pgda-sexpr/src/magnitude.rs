@@ -103,6 +103,23 @@ impl Magnitude {
     }
 }
 
+/// The shortest text that reads back as this magnitude.
+impl std::fmt::Display for Magnitude {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        if self.precision == 0 {
+            return write!(f, "{}", self.scalar);
+        }
+        write!(
+            f,
+            "{}{:04}",
+            if self.scalar < 0.0 { "-" } else { "" },
+            self.scalar.abs()
+        )?;
+        let mut marked = "--T::".chars().zip(self.fields());
+        marked.try_for_each(|(mark, field)| write!(f, "{mark}{field:02}"))
+    }
+}
+
 fn field<'a>(mark: char) -> impl FnMut(&'a str) -> IResult<&'a str, u8, ()> {
     move |text| {
         let digits = take_while_m_n(2, 2, |c: char| c.is_ascii_digit());

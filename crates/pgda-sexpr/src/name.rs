@@ -25,6 +25,15 @@ impl Name {
         Self::Bare(text.into())
     }
 
+    /// The name for an identifier as records hold it: an IRI if it has a colon, else a bare name.
+    pub fn from_id(id: &str) -> Self {
+        if id.contains(':') {
+            Self::iri(id)
+        } else {
+            Self::bare(id)
+        }
+    }
+
     /// The name's text, without brackets or bars.
     pub fn as_str(&self) -> &str {
         let (Self::Iri(text) | Self::Prefixed(text) | Self::Bare(text)) = self;

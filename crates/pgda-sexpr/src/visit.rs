@@ -181,6 +181,16 @@ impl Expr {
             .unwrap_or(0)
     }
 
+    /// The number of operators.
+    pub(crate) fn operators(&self) -> usize {
+        let children = self.children();
+        usize::from(!children.is_empty()) + children.into_iter().map(Self::operators).sum::<usize>()
+    }
+
+    pub(crate) fn is_within_limits(&self) -> bool {
+        self.depth() <= crate::MAX_DEPTH && self.operators() <= crate::MAX_OPERATORS
+    }
+
     /// The operands of nested `AND`s, or this form alone if it is no `AND`.
     pub fn conjuncts(&self) -> Vec<&Self> {
         match self {

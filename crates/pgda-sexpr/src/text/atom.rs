@@ -158,16 +158,26 @@ pub(crate) fn write_literal(out: &mut dyn Write, literal: &Literal) -> fmt::Resu
     let Literal { text, kind } = literal;
     match kind {
         LiteralKind::Bare => out.write_str(text),
-        LiteralKind::String => write_quoted(out, text, '"'),
-        LiteralKind::Tagged(tag) => {
-            write_quoted(out, text, '"').and_then(|()| write!(out, "@{tag}"))
+        LiteralKind::Typed(iri) if is_plain_word(text) && is_plain_iri(iri) => {
+            write!(out, "{text}^^{iri}")
         }
-        LiteralKind::Typed(datatype) if !is_plain_word(datatype) || !datatype.contains("://") => {
-            write_quoted(out, text, '"').and_then(|()| write!(out, "^^<{datatype}>"))
-        }
-        LiteralKind::Typed(datatype) if is_plain_word(text) => write!(out, "{text}^^{datatype}"),
-        LiteralKind::Typed(datatype) => {
-            write_quoted(out, text, '"').and_then(|()| write!(out, "^^{datatype}"))
-        }
+        _ => write_string(out, literal),
     }
+}
+
+/// Writes any literal in double quotes, with its tag or datatype.
+pub(crate) fn write_string(out: &mut dyn Write, literal: &Literal) -> fmt::Result {
+    write_quoted(out, &literal.text, '"')?;
+    match &literal.kind {
+        LiteralKind::Bare | LiteralKind::String => Ok(()),
+        LiteralKind::Tagged(tag) => write!(out, "@{tag}"),
+        LiteralKind::Typed(iri) => match iri.strip_prefix(XSD) {
+            Some(local) if is_plain_word(local) => write!(out, "^^xsd:{local}"),
+            _ => write!(out, "^^<{iri}>"),
+        },
+    }
+}
+
+fn is_plain_iri(iri: &str) -> bool {
+    is_plain_word(iri) && iri.contains("://")
 }

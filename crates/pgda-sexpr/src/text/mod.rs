@@ -79,6 +79,11 @@ pub(crate) trait Dialect {
     }
 }
 
+/// A form's text in a dialect.
+pub(crate) fn print<D: Dialect>(form: &Expr) -> String {
+    fmt::from_fn(|f| Printer::<D>::new(f).form(form)).to_string()
+}
+
 /// The S-expression itself.
 pub(crate) struct Plain;
 

@@ -6,8 +6,8 @@ use super::atom::word;
 use super::{Atom, Dialect, Place};
 use crate::error::shallower;
 use crate::{
-    Aggregation, Comparison, Expr, Extreme, Key, Literal, MAX_DEPTH, Name, ParseError, Path, Ranks,
-    Relation, Time,
+    Aggregation, Comparison, Expr, Extreme, Key, Literal, MAX_DEPTH, MAX_OPERATORS, Name,
+    ParseError, Path, Ranks, Relation, Time,
 };
 
 // Boxed, to keep the results of the hot path small.
@@ -21,6 +21,7 @@ pub(crate) struct Parser<'a, D> {
     /// What is left to read. It never starts with a space.
     rest: &'a str,
     depth: usize,
+    operators: usize,
     dialect: PhantomData<D>,
 }
 
@@ -31,6 +32,7 @@ impl<'a, D: Dialect> Parser<'a, D> {
             length: text.len(),
             rest,
             depth: 0,
+            operators: 0,
             dialect: PhantomData,
         }
     }
@@ -60,7 +62,8 @@ impl<'a, D: Dialect> Parser<'a, D> {
                 Atom::Name(name) => Expr::Class(name),
             });
         }
-        if self.depth > MAX_DEPTH {
+        self.operators += 1;
+        if self.depth > MAX_DEPTH || self.operators > MAX_OPERATORS {
             return Err(self.expected(&shallower()));
         }
         self.depth += 1;
