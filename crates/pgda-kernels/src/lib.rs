@@ -1,1 +1,12 @@
-//! Fused CPU operations, with their gradients, for small language models.
+#![doc = include_str!("../README.md")]
+
+mod attention;
+mod frozen;
+mod lanes;
+mod low_rank;
+mod rows;
+
+pub use attention::{Heads, Visibility, attention, attention_backward, rotate};
+pub use frozen::{FrozenMatrix, Passes, Precision};
+pub use low_rank::{LowRank, LowRankGradients};
+pub use rows::{log_softmax, rms_norm, rms_norm_backward, softmax_backward, swiglu, swiglu_backward};

@@ -1,0 +1,43 @@
+//! What decoding needs of a language model.
+
+use pgda_model::{Node, Session};
+
+use crate::error::{Error, Result};
+
+/// A language model reading a tree of tokens. [`Session`] is the real one.
+pub trait Model {
+    /// The node for `token` following `after`, or starting a sequence. Nodes are numbered from zero as they are added.
+    fn push(&mut self, after: Option<Node>, token: u32) -> Node;
+
+    /// For each of `nodes`, a row with the log-probability of every token coming next.
+    fn log_probs(&mut self, nodes: &[Node]) -> Result<Vec<f32>>;
+
+    /// Forgets all nodes but the `nodes` first ones.
+    fn truncate(&mut self, nodes: usize);
+
+    /// The tokens that end a text.
+    fn end_tokens(&self) -> &[u32];
+}
+
+impl Model for Session<'_> {
+    fn push(&mut self, after: Option<Node>, token: u32) -> Node {
+        Session::push(self, after, token)
+    }
+
+    fn log_probs(&mut self, nodes: &[Node]) -> Result<Vec<f32>> {
+        Ok(Session::log_probs(self, nodes)?)
+    }
+
+    fn truncate(&mut self, nodes: usize) {
+        Session::truncate(self, nodes);
+    }
+
+    fn end_tokens(&self) -> &[u32] {
+        self.model().tokenizer().end_tokens()
+    }
+}
+
+/// The node that ends `prompt`.
+pub(crate) fn push_prompt(model: &mut impl Model, prompt: &[u32]) -> Result<Node> {
+    prompt.iter().fold(None, |after, &token| Some(model.push(after, token))).ok_or(Error::EmptyPrompt)
+}

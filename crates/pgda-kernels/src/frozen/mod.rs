@@ -1,0 +1,74 @@
+//! Products with weights that never change, laid out once for the CPU.
+
+mod float;
+#[cfg(target_arch = "x86_64")]
+mod int8;
+
+/// How frozen weights are held.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Precision {
+    /// Exactly.
+    F32,
+    /// Rounded to 8 bits with a scale for each output, and multiplied with 16-bit inputs.
+    /// That needs AVX2; other CPUs use [`Precision::F32`] in its place.
+    Int8,
+}
+
+/// The products that a matrix is prepared for. Each takes its own copy of the weights.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Passes {
+    /// Only [`FrozenMatrix::forward`].
+    Forward,
+    /// [`FrozenMatrix::backward`] too.
+    Both,
+}
+
+/// One direction of the product, for any number of rows.
+trait Product: Send + Sync {
+    fn multiply(&self, input: &[f32]) -> Vec<f32>;
+}
+
+type Products = (Box<dyn Product>, Option<Box<dyn Product>>);
+
+/// The weights of a linear layer that is not trained.
+pub struct FrozenMatrix {
+    inputs: usize,
+    outputs: usize,
+    forward: Box<dyn Product>,
+    backward: Option<Box<dyn Product>>,
+}
+
+impl FrozenMatrix {
+    /// Lays out `weights`, which hold a row of `inputs` values for each output.
+    pub fn new(weights: &[f32], inputs: usize, precision: Precision, passes: Passes) -> Self {
+        assert!(inputs > 0 && !weights.is_empty() && weights.len().is_multiple_of(inputs));
+        let (forward, backward) = match precision {
+            #[cfg(target_arch = "x86_64")]
+            Precision::Int8 if int8::is_supported() => int8::products(weights, inputs, passes),
+            _ => float::products(weights, inputs, passes),
+        };
+        Self { inputs, outputs: weights.len() / inputs, forward, backward }
+    }
+
+    /// The width of an input row.
+    pub fn inputs(&self) -> usize {
+        self.inputs
+    }
+
+    /// The width of an output row.
+    pub fn outputs(&self) -> usize {
+        self.outputs
+    }
+
+    /// `input · weightsᵀ`
+    pub fn forward(&self, input: &[f32]) -> Vec<f32> {
+        assert!(input.len().is_multiple_of(self.inputs));
+        self.forward.multiply(input)
+    }
+
+    /// `gradient · weights`, the gradient for the input. `None` unless made with [`Passes::Both`].
+    pub fn backward(&self, gradient: &[f32]) -> Option<Vec<f32>> {
+        assert!(gradient.len().is_multiple_of(self.outputs));
+        Some(self.backward.as_ref()?.multiply(gradient))
+    }
+}

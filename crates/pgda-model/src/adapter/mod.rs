@@ -1,0 +1,160 @@
+//! LoRA adapters.
+
+mod module;
+mod peft;
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use candle_core::{Device, Var};
+use rand::{Rng, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+use serde::{Deserialize, Serialize};
+
+pub use module::Module;
+pub(crate) use module::Site;
+
+use crate::config::Config;
+use crate::error::{Error, Result};
+use crate::llama::LanguageModel;
+use crate::ops::Update;
+
+/// The shape of a new adapter.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct AdapterSettings {
+    /// The rank of each update.
+    pub rank: usize,
+    /// An update is scaled by `alpha / rank`.
+    pub alpha: f32,
+    /// The layers to adapt in each block.
+    pub modules: Vec<Module>,
+    /// How many blocks to adapt, from the top. `None` is all.
+    pub layers: Option<usize>,
+}
+
+impl Default for AdapterSettings {
+    fn default() -> Self {
+        Self { rank: 16, alpha: 32.0, modules: Module::ALL.to_vec(), layers: None }
+    }
+}
+
+/// The A and B matrices of one site's adapted modules, each kind stacked in one tensor.
+#[derive(Debug, Clone)]
+struct Factors {
+    modules: Vec<Module>,
+    parts: Vec<Range<usize>>,
+    down: Var,
+    up: Var,
+}
+
+/// Low-rank updates to a model's linear layers.
+#[derive(Debug, Clone)]
+pub struct Adapter {
+    rank: usize,
+    scale: f32,
+    sites: BTreeMap<(usize, Site), Factors>,
+    /// The shape of the model that it was made for.
+    model_shape: Vec<usize>,
+}
+
+fn shape_of(config: &Config) -> Vec<usize> {
+    Module::ALL.iter().map(|module| module.outputs(config)).chain([config.num_hidden_layers]).collect()
+}
+
+impl Adapter {
+    /// An adapter that changes nothing yet, started as PEFT does: A uniform, B zero.
+    pub fn new(model: &LanguageModel, settings: &AdapterSettings, seed: u64) -> Result<Self> {
+        let AdapterSettings { rank, alpha, ref modules, layers } = *settings;
+        let (depth, width) = (model.config.num_hidden_layers, model.config.hidden_size);
+        if !(1..=width).contains(&rank) {
+            return Err(Error::Invalid(format!("the rank must be from 1 to {width}, not {rank}")));
+        }
+        if modules.is_empty() || layers.is_some_and(|layers| !(1..=depth).contains(&layers)) {
+            return Err(Error::Invalid(format!("an adapter needs at least one module, and from 1 to {depth} layers")));
+        }
+        let lowest = depth - layers.unwrap_or(depth);
+        let mut rng = ChaCha8Rng::seed_from_u64(seed);
+        Self::assemble(&model.config, rank, alpha / rank as f32, |layer, module, inputs, outputs| {
+            let bound = (inputs as f32).sqrt().recip();
+            let down = || (0..rank * inputs).map(|_| rng.random_range(-bound..bound)).collect();
+            Ok((layer >= lowest && modules.contains(&module)).then(down).map(|down| (down, vec![0.0; outputs * rank])))
+        })
+    }
+
+    /// Builds an adapter from the A and B that `factors(layer, module, inputs, outputs)` gives.
+    fn assemble(
+        config: &Config,
+        rank: usize,
+        scale: f32,
+        mut factors: impl FnMut(usize, Module, usize, usize) -> Result<Option<(Vec<f32>, Vec<f32>)>>,
+    ) -> Result<Self> {
+        let mut sites = BTreeMap::new();
+        for (layer, site) in (0..config.num_hidden_layers).flat_map(|layer| Site::ALL.map(|site| (layer, site))) {
+            let (mut modules, mut parts, mut downs, mut ups) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+            let (inputs, mut column) = (site.inputs(config), 0);
+            for module in site.modules() {
+                let outputs = module.outputs(config);
+                if let Some((down, up)) = factors(layer, module, inputs, outputs)? {
+                    modules.push(module);
+                    parts.push(column..column + outputs);
+                    downs.extend(down);
+                    ups.extend(up);
+                }
+                column += outputs;
+            }
+            if !modules.is_empty() {
+                let down = Var::from_slice(&downs, (downs.len() / inputs, inputs), &Device::Cpu)?;
+                let up = Var::from_slice(&ups, (ups.len() / rank, rank), &Device::Cpu)?;
+                sites.insert((layer, site), Factors { modules, parts, down, up });
+            }
+        }
+        Ok(Self { rank, scale, sites, model_shape: shape_of(config) })
+    }
+
+    /// The number of trainable weights.
+    pub fn size(&self) -> usize {
+        self.matrices().map(|matrix| matrix.elem_count()).sum()
+    }
+
+    /// All trainable weights, in a fixed order.
+    pub fn weights(&self) -> Result<Vec<f32>> {
+        let mut weights = Vec::with_capacity(self.size());
+        for matrix in self.matrices() {
+            weights.extend(matrix.flatten_all()?.to_vec1::<f32>()?);
+        }
+        Ok(weights)
+    }
+
+    /// Replaces [`Self::weights`]. Clones keep the old ones.
+    pub fn set_weights(&mut self, mut weights: &[f32]) -> Result<()> {
+        if weights.len() != self.size() {
+            return Err(Error::Invalid(format!("the adapter has {} weights, not {}", self.size(), weights.len())));
+        }
+        for matrix in self.sites.values_mut().flat_map(|factors| [&mut factors.down, &mut factors.up]) {
+            let (own, rest) = weights.split_at(matrix.elem_count());
+            (*matrix, weights) = (Var::from_slice(own, matrix.shape(), &Device::Cpu)?, rest);
+        }
+        Ok(())
+    }
+
+    pub(crate) fn matrices(&self) -> impl Iterator<Item = &Var> {
+        self.sites.values().flat_map(|factors| [&factors.down, &factors.up])
+    }
+
+    pub(crate) fn update(&self, layer: usize, site: Site) -> Option<Update> {
+        let Factors { parts, down, up, .. } = self.sites.get(&(layer, site))?;
+        Some(Update {
+            down: down.as_tensor().clone(),
+            up: up.as_tensor().clone(),
+            parts: parts.clone(),
+            scale: self.scale,
+            keep: None,
+        })
+    }
+
+    pub(crate) fn check_fits(&self, model: &LanguageModel) -> Result<()> {
+        let fits = self.model_shape == shape_of(&model.config);
+        fits.then_some(()).ok_or_else(|| Error::Invalid("the adapter was made for a model of another shape".to_owned()))
+    }
+}

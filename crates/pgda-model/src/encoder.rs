@@ -1,0 +1,176 @@
+//! A BERT sentence encoder, for retrieval by meaning.
+
+use std::sync::Arc;
+
+use candle_core::{Device, Tensor};
+use pgda_kernels::{Heads, Passes, Visibility};
+use serde::Deserialize;
+use tokenizers::TruncationParams;
+
+use crate::error::{Error, InFile, Result};
+use crate::files::{CONFIG, ModelFiles, POOLING, TOKENIZER};
+use crate::ops::{Ops, Precision, Projection};
+use crate::weights::Weights;
+
+const TEXTS_PER_PASS: usize = 64;
+
+#[derive(Deserialize)]
+struct Config {
+    vocab_size: usize,
+    hidden_size: usize,
+    intermediate_size: usize,
+    num_hidden_layers: usize,
+    num_attention_heads: std::num::NonZeroUsize,
+    max_position_embeddings: usize,
+    type_vocab_size: usize,
+    layer_norm_eps: f32,
+    hidden_act: String,
+}
+
+#[derive(Deserialize)]
+struct Pooling {
+    #[serde(default)]
+    pooling_mode_cls_token: bool,
+    #[serde(default)]
+    pooling_mode_mean_tokens: bool,
+}
+
+struct Norm {
+    gain: Tensor,
+    bias: Tensor,
+    epsilon: f32,
+}
+
+impl Norm {
+    fn forward(&self, x: &Tensor) -> Result<Tensor> {
+        Ok(candle_nn::ops::layer_norm(x, &self.gain, &self.bias, self.epsilon)?)
+    }
+}
+
+struct Layer {
+    query_key_value: Projection,
+    attention_output: Projection,
+    attention_norm: Norm,
+    widen: Projection,
+    narrow: Projection,
+    output_norm: Norm,
+}
+
+/// Turns texts into unit vectors, whose dot product is their similarity.
+pub struct SentenceEncoder {
+    files: ModelFiles,
+    ops: &'static dyn Ops,
+    tokenizer: tokenizers::Tokenizer,
+    heads: Heads,
+    pools_first_token: bool,
+    words: Tensor,
+    positions: Tensor,
+    embedding_norm: Norm,
+    layers: Vec<Layer>,
+}
+
+impl SentenceEncoder {
+    /// Reads a BERT model. It pools as its sentence-transformers settings say, or else by the mean.
+    pub fn load(files: &ModelFiles, precision: Precision) -> Result<Self> {
+        let config: Config = crate::config::read(files, &["bert"])?;
+        let (hidden, inner, head_count) =
+            (config.hidden_size, config.intermediate_size, config.num_attention_heads.get());
+        if config.hidden_act != "gelu" || hidden == 0 || !hidden.is_multiple_of(head_count) {
+            return Err(Error::file(
+                &files.path(CONFIG),
+                "only encoders with `gelu` and whole attention heads are supported",
+            ));
+        }
+        let pooling: Option<Pooling> = files.optional_json(POOLING)?;
+        if pooling.as_ref().is_some_and(|pooling| pooling.pooling_mode_cls_token == pooling.pooling_mode_mean_tokens) {
+            return Err(Error::file(
+                &files.path(POOLING),
+                "only pooling by the mean or by the first token is supported",
+            ));
+        }
+        let mut tokenizer = crate::tokenizer::read(files)?;
+        let truncation = TruncationParams { max_length: config.max_position_embeddings, ..Default::default() };
+        tokenizer.with_truncation(Some(truncation)).in_file(&files.path(TOKENIZER))?;
+
+        let (weights, ops) = (Weights::of(files)?, precision.ops());
+        let root = if weights.contains("bert.embeddings.word_embeddings.weight") { "bert." } else { "" };
+        let table = |name, rows| weights.tensor(&format!("{root}embeddings.{name}_embeddings.weight"), &[rows, hidden]);
+        let norm = |name: String| -> Result<Norm> {
+            let vector = |part| weights.tensor(&format!("{root}{name}.LayerNorm.{part}"), &[hidden]);
+            Ok(Norm { gain: vector("weight")?, bias: vector("bias")?, epsilon: config.layer_norm_eps })
+        };
+        let layer = |index| {
+            let projection = |names: &[&str], outputs, inputs| {
+                let layers: Vec<_> =
+                    names.iter().map(|name| (format!("{root}encoder.layer.{index}.{name}"), outputs)).collect();
+                Projection::load(ops, &weights, &layers, inputs, Passes::Forward)
+            };
+            Ok(Layer {
+                query_key_value: projection(
+                    &["attention.self.query", "attention.self.key", "attention.self.value"],
+                    hidden,
+                    hidden,
+                )?,
+                attention_output: projection(&["attention.output.dense"], hidden, hidden)?,
+                attention_norm: norm(format!("encoder.layer.{index}.attention.output"))?,
+                widen: projection(&["intermediate.dense"], inner, hidden)?,
+                narrow: projection(&["output.dense"], hidden, inner)?,
+                output_norm: norm(format!("encoder.layer.{index}.output"))?,
+            })
+        };
+        // Every text is a first segment, so that embedding can be part of each position's.
+        let segment = table("token_type", config.type_vocab_size)?.get(0)?;
+        Ok(Self {
+            files: files.clone(),
+            ops,
+            tokenizer,
+            heads: Heads { queries: head_count, groups: head_count, size: hidden / head_count },
+            pools_first_token: pooling.is_some_and(|pooling| pooling.pooling_mode_cls_token),
+            words: table("word", config.vocab_size)?,
+            positions: table("position", config.max_position_embeddings)?.broadcast_add(&segment)?,
+            embedding_norm: norm("embeddings".to_owned())?,
+            layers: (0..config.num_hidden_layers).map(layer).collect::<Result<_>>()?,
+        })
+    }
+
+    /// A unit vector for each text. Only as much of a text counts as the model can read.
+    pub fn encode(&self, texts: &[&str]) -> Result<Vec<Vec<f32>>> {
+        let mut vectors = Vec::with_capacity(texts.len());
+        for texts in texts.chunks(TEXTS_PER_PASS) {
+            vectors.extend(rayon::scope(|_| self.encode_together(texts))?);
+        }
+        Ok(vectors)
+    }
+
+    fn encode_together(&self, texts: &[&str]) -> Result<Vec<Vec<f32>>> {
+        let (mut tokens, mut positions, mut spans) = (Vec::new(), Vec::new(), Vec::new());
+        let mut visibility = Visibility::default();
+        for &text in texts {
+            let encoding = self.tokenizer.encode_fast(text, true).in_file(&self.files.path(TOKENIZER))?;
+            let span = tokens.len() as u32..(tokens.len() + encoding.len()) as u32;
+            for (position, &token) in encoding.get_ids().iter().enumerate() {
+                tokens.push(token);
+                positions.push(position as u32);
+                visibility.push(span.clone());
+            }
+            spans.push(span);
+        }
+        let visibility = Arc::new(visibility);
+        let look_up = |table: &Tensor, rows: Vec<u32>| table.index_select(&Tensor::new(rows, &Device::Cpu)?, 0);
+
+        let mut x =
+            self.embedding_norm.forward(&(look_up(&self.words, tokens)? + look_up(&self.positions, positions)?)?)?;
+        for layer in &self.layers {
+            let attended =
+                self.ops.attention(&layer.query_key_value.forward(&x, None)?, None, self.heads, &visibility)?;
+            x = layer.attention_norm.forward(&(layer.attention_output.forward(&attended, None)? + x)?)?;
+            let wide = layer.widen.forward(&x, None)?.gelu_erf()?;
+            x = layer.output_norm.forward(&(layer.narrow.forward(&wide, None)? + x)?)?;
+        }
+        let pool = |span: std::ops::Range<u32>| {
+            let sum = x.narrow(0, span.start as usize, if self.pools_first_token { 1 } else { span.len() })?.sum(0)?;
+            Ok(sum.broadcast_div(&sum.sqr()?.sum_all()?.sqrt()?)?.to_vec1()?)
+        };
+        spans.into_iter().map(pool).collect()
+    }
+}

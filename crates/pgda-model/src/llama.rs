@@ -1,0 +1,203 @@
+//! The Llama family's forward pass, shared by training and decoding.
+
+use std::sync::Arc;
+
+use candle_core::{DType, Device, Tensor};
+use pgda_kernels::{Passes, Visibility};
+use rayon::prelude::*;
+
+use crate::adapter::{Adapter, Site};
+use crate::config::Config;
+use crate::error::{Error, InFile, Result};
+use crate::files::{CONFIG, ModelFiles};
+use crate::loss::Dropout;
+use crate::ops::{Ops, Precision, Projection};
+use crate::session::Cache;
+use crate::tokenizer::Tokenizer;
+use crate::tree::{Node, TokenTree};
+use crate::weights::Weights;
+
+/// A frozen causal language model with its tokenizer: Llama, SmolLM2, Mistral, Qwen2 or Qwen3.
+pub struct LanguageModel {
+    pub(crate) config: Config,
+    pub(crate) ops: &'static dyn Ops,
+    tokenizer: Tokenizer,
+    frequencies: Vec<f32>,
+    embeddings: Tensor,
+    layers: Vec<Layer>,
+    final_norm: Tensor,
+    head: Projection,
+}
+
+struct Layer {
+    attention_norm: Tensor,
+    mlp_norm: Tensor,
+    /// The gains for each query head and each key head.
+    head_norms: Option<[Tensor; 2]>,
+    /// In the order of [`Site::ALL`].
+    projections: Vec<Projection>,
+}
+
+/// What one forward pass is for.
+pub(crate) enum Purpose<'a> {
+    /// Reading new tokens after those in the layers' caches, which grow by them.
+    Decoding(&'a mut [Cache]),
+    /// Gradients for the adapter.
+    Training(Option<Dropout>),
+}
+
+/// What all layers of one pass share.
+struct Pass<'a> {
+    adapter: Option<&'a Adapter>,
+    purpose: Purpose<'a>,
+    visibility: Arc<Visibility>,
+    cos: Tensor,
+    sin: Tensor,
+}
+
+impl LanguageModel {
+    /// Reads a model. Training needs [`Passes::Both`], which keeps a second copy of the weights.
+    pub fn load(files: &ModelFiles, precision: Precision, passes: Passes) -> Result<Self> {
+        let (config, weights, ops) = (Config::of(files)?, Weights::of(files)?, precision.ops());
+        let (hidden, vocabulary) = (config.hidden_size, config.vocab_size);
+        let head = if config.tie_word_embeddings { "model.embed_tokens" } else { "lm_head" };
+        let load_layer = |index| Layer::load(&config, ops, &weights, index, passes);
+        let (tokenizer, (head, layers)) = rayon::join(
+            || Tokenizer::load(files, config.end_tokens()),
+            || {
+                let head = Projection::load(ops, &weights, &[(head.to_owned(), vocabulary)], hidden, passes);
+                (head, (0..config.num_hidden_layers).into_par_iter().map(load_layer).collect::<Result<_>>())
+            },
+        );
+        Ok(Self {
+            ops,
+            tokenizer: tokenizer?,
+            frequencies: config.frequencies().in_file(&files.path(CONFIG))?,
+            embeddings: weights.stored("model.embed_tokens.weight", &[vocabulary, hidden])?,
+            layers: layers?,
+            final_norm: weights.tensor("model.norm.weight", &[hidden])?,
+            head: head?,
+            config,
+        })
+    }
+
+    /// The model's tokenizer.
+    pub fn tokenizer(&self) -> &Tokenizer {
+        &self.tokenizer
+    }
+
+    /// The number of tokens that the model gives a probability to.
+    pub fn vocabulary_size(&self) -> usize {
+        self.config.vocab_size
+    }
+
+    /// The most tokens that a sequence may have.
+    pub fn context_length(&self) -> usize {
+        self.config.max_position_embeddings
+    }
+
+    /// Reads the tree's nodes from `first` on, and gives a row of logits for each of `wanted` among them.
+    pub(crate) fn forward(
+        &self,
+        tree: &TokenTree,
+        first: usize,
+        wanted: &[Node],
+        adapter: Option<&Adapter>,
+        purpose: Purpose,
+    ) -> Result<Tensor> {
+        let positions = &tree.positions[first..];
+        let (tokens, limit) = (positions.iter().max().map_or(0, |last| last + 1), self.context_length());
+        if tokens > limit {
+            return Err(Error::TooLong { tokens, limit });
+        }
+        let angles = positions
+            .iter()
+            .flat_map(|&position| self.frequencies.iter().map(move |frequency| position as f32 * frequency));
+        let angles = Tensor::from_iter(angles, &Device::Cpu)?.reshape((positions.len(), ()))?;
+        let visibility = Arc::new(tree.visibility(first..tree.len(), self.config.window()));
+        let mut pass = Pass { adapter, purpose, visibility, cos: angles.cos()?, sin: angles.sin()? };
+
+        let tokens = Tensor::new(&tree.tokens[first..], &Device::Cpu)?;
+        let mut x = self.embeddings.index_select(&tokens, 0)?.to_dtype(DType::F32)?;
+        for layer in 0..self.layers.len() {
+            x = (self.attend(layer, &x, &mut pass)? + x)?;
+            x = (self.feed_forward(layer, &x, &pass)? + x)?;
+        }
+        let rows = Tensor::from_iter(wanted.iter().map(|node| node.0 - first as u32), &Device::Cpu)?;
+        let x = self.norm(&x.index_select(&rows, 0)?, &self.final_norm)?;
+        Ok(self.head.forward(&x, None)?)
+    }
+
+    fn attend(&self, index: usize, x: &Tensor, pass: &mut Pass) -> Result<Tensor> {
+        let (layer, heads) = (&self.layers[index], self.config.heads());
+        let mut projections = self.project(index, Site::QueryKeyValue, &self.norm(x, &layer.attention_norm)?, pass)?;
+        if let Some(gains) = &layer.head_norms {
+            projections = self.norm_heads(&projections, gains)?;
+        }
+        let projections = self.ops.rotate(&projections, heads, &pass.cos, &pass.sin)?;
+        let earlier = match &mut pass.purpose {
+            Purpose::Decoding(caches) => {
+                Some(caches[index].extend(&projections.narrow(1, heads.query_width(), 2 * heads.key_width())?)?)
+            }
+            Purpose::Training(_) => None,
+        };
+        let attended = self.ops.attention(&projections, earlier.as_ref(), heads, &pass.visibility)?;
+        self.project(index, Site::Output, &attended, pass)
+    }
+
+    fn feed_forward(&self, index: usize, x: &Tensor, pass: &Pass) -> Result<Tensor> {
+        let gates_and_ups = self.project(index, Site::GateUp, &self.norm(x, &self.layers[index].mlp_norm)?, pass)?;
+        self.project(index, Site::Down, &self.ops.swiglu(&gates_and_ups)?, pass)
+    }
+
+    fn project(&self, layer: usize, site: Site, input: &Tensor, pass: &Pass) -> Result<Tensor> {
+        let mut update = pass.adapter.and_then(|adapter| adapter.update(layer, site));
+        match (&mut update, &pass.purpose) {
+            (Some(update), Purpose::Decoding(_)) => {
+                (update.down, update.up) = (update.down.detach(), update.up.detach())
+            }
+            (Some(update), Purpose::Training(Some(dropout))) => {
+                update.keep = Some(dropout.mask(layer, site, input.shape())?)
+            }
+            _ => {}
+        }
+        Ok(self.layers[layer].projections[site as usize].forward(input, update)?)
+    }
+
+    fn norm(&self, x: &Tensor, gain: &Tensor) -> Result<Tensor> {
+        Ok(self.ops.rms_norm(x, gain, self.config.rms_norm_eps)?)
+    }
+
+    fn norm_heads(&self, projections: &Tensor, [query_gain, key_gain]: &[Tensor; 2]) -> Result<Tensor> {
+        let heads = self.config.heads();
+        let normed = |start, width, gain| -> Result<Tensor> {
+            let by_head = projections.narrow(1, start, width)?.reshape(((), heads.size))?;
+            Ok(self.norm(&by_head, gain)?.reshape(((), width))?)
+        };
+        let queries = normed(0, heads.query_width(), query_gain)?;
+        let keys = normed(heads.query_width(), heads.key_width(), key_gain)?;
+        let values = projections.narrow(1, heads.query_width() + heads.key_width(), heads.key_width())?;
+        Ok(Tensor::cat(&[queries, keys, values], 1)?)
+    }
+}
+
+impl Layer {
+    fn load(config: &Config, ops: &dyn Ops, weights: &Weights, index: usize, passes: Passes) -> Result<Self> {
+        let gain = |name: &str, width| weights.tensor(&format!("model.layers.{index}.{name}.weight"), &[width]);
+        let head_gain = |name| gain(name, config.heads().size);
+        let projection = |site: Site| {
+            let modules: Vec<_> = site.modules().map(|module| (module.path(index), module.outputs(config))).collect();
+            Projection::load(ops, weights, &modules, site.inputs(config), passes)
+        };
+        Ok(Self {
+            attention_norm: gain("input_layernorm", config.hidden_size)?,
+            mlp_norm: gain("post_attention_layernorm", config.hidden_size)?,
+            head_norms: if config.normalises_heads() {
+                Some([head_gain("self_attn.q_norm")?, head_gain("self_attn.k_norm")?])
+            } else {
+                None
+            },
+            projections: Site::ALL.into_iter().map(projection).collect::<Result<_>>()?,
+        })
+    }
+}

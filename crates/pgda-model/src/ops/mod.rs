@@ -1,0 +1,133 @@
+//! The operations that models are written in. Activations are matrices with a row for each token.
+//!
+//! Each operation exists twice: [`fused`] on CPU kernels, and [`plain`] composed of those operations of
+//! candle's that keep their gradients. Its fused norms, softmax and rotation drop them silently.
+
+mod fused;
+mod plain;
+
+use std::fmt;
+use std::ops::Range;
+use std::str::FromStr;
+use std::sync::Arc;
+
+use candle_core::{Result, Tensor};
+use pgda_kernels::{Heads, Passes, Visibility};
+use serde::{Deserialize, Serialize};
+
+use crate::weights::Weights;
+
+/// How a model holds its frozen weights and computes with them.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Precision {
+    /// 8-bit weights: a quarter of the memory, and faster. CPUs without AVX2 use `F32` in its place.
+    #[default]
+    Int8,
+    /// 32-bit weights, which give the results of transformers.
+    F32,
+    /// 32-bit weights with no fused kernel: slow, and the standard that the kernels are tested against.
+    Reference,
+}
+
+impl Precision {
+    const NAMES: [(Self, &str); 3] = [(Self::Int8, "int8"), (Self::F32, "f32"), (Self::Reference, "reference")];
+
+    pub(crate) fn ops(self) -> &'static dyn Ops {
+        match self {
+            Self::Int8 => &fused::Fused(pgda_kernels::Precision::Int8),
+            Self::F32 => &fused::Fused(pgda_kernels::Precision::F32),
+            Self::Reference => &plain::Plain,
+        }
+    }
+}
+
+impl fmt::Display for Precision {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(Self::NAMES[*self as usize].1)
+    }
+}
+
+impl FromStr for Precision {
+    type Err = crate::Error;
+
+    fn from_str(text: &str) -> crate::Result<Self> {
+        let found = Self::NAMES.iter().find(|(_, name)| name.eq_ignore_ascii_case(text));
+        found
+            .map(|&(precision, _)| precision)
+            .ok_or_else(|| crate::Error::Invalid(format!("unknown precision `{text}`: use int8 or f32")))
+    }
+}
+
+/// A LoRA update to some of a projection's outputs; see [`pgda_kernels::LowRank`].
+pub(crate) struct Update {
+    pub down: Tensor,
+    pub up: Tensor,
+    pub parts: Vec<Range<usize>>,
+    pub scale: f32,
+    /// Dropout's factor for each element of the input.
+    pub keep: Option<Tensor>,
+}
+
+/// A row of logits, the token that should follow there, and the weight of that in the loss.
+pub(crate) type Target = (usize, usize, f32);
+
+pub(crate) trait Matrix: Send + Sync {
+    /// `input · weightsᵀ`, plus the update.
+    fn multiply(&self, input: &Tensor, update: Option<Update>) -> Result<Tensor>;
+}
+
+pub(crate) trait Ops: Send + Sync {
+    fn matrix(&self, weights: Vec<f32>, inputs: usize, passes: Passes) -> Result<Box<dyn Matrix>>;
+    fn rms_norm(&self, input: &Tensor, gain: &Tensor, epsilon: f32) -> Result<Tensor>;
+    fn rotate(&self, projections: &Tensor, heads: Heads, cos: &Tensor, sin: &Tensor) -> Result<Tensor>;
+    /// `cache` has a row of keys and values for each earlier token.
+    fn attention(
+        &self,
+        projections: &Tensor,
+        cache: Option<&Tensor>,
+        heads: Heads,
+        visibility: &Arc<Visibility>,
+    ) -> Result<Tensor>;
+    fn swiglu(&self, input: &Tensor) -> Result<Tensor>;
+    /// All rows' log-probabilities, with no gradient.
+    fn log_softmax(&self, logits: &Tensor) -> Result<Vec<f32>>;
+    /// The weighted sum of the targets' negative log-probabilities.
+    fn cross_entropy(&self, logits: &Tensor, targets: &[Target]) -> Result<Tensor>;
+}
+
+/// Frozen linear layers that read the same input, run as one product with their outputs side by side.
+pub(crate) struct Projection {
+    matrix: Box<dyn Matrix>,
+    bias: Option<Tensor>,
+}
+
+impl Projection {
+    /// Loads `layers`, each a name without `.weight` and a number of outputs.
+    pub(crate) fn load(
+        ops: &dyn Ops,
+        weights: &Weights,
+        layers: &[(String, usize)],
+        inputs: usize,
+        passes: Passes,
+    ) -> crate::Result<Self> {
+        let has_bias = layers.iter().any(|(name, _)| weights.contains(&format!("{name}.bias")));
+        let (mut matrix, mut bias) = (Vec::new(), Vec::new());
+        for (name, outputs) in layers {
+            weights.append_to(&mut matrix, &format!("{name}.weight"), &[*outputs, inputs])?;
+            if has_bias {
+                weights.append_to(&mut bias, &format!("{name}.bias"), &[*outputs])?;
+            }
+        }
+        let bias = has_bias.then(|| Tensor::new(bias, &candle_core::Device::Cpu)).transpose()?;
+        Ok(Self { matrix: ops.matrix(matrix, inputs, passes)?, bias })
+    }
+
+    pub(crate) fn forward(&self, input: &Tensor, update: Option<Update>) -> Result<Tensor> {
+        let output = self.matrix.multiply(input, update)?;
+        match &self.bias {
+            Some(bias) => output.broadcast_add(bias),
+            None => Ok(output),
+        }
+    }
+}

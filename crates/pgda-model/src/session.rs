@@ -1,0 +1,91 @@
+//! Decoding: a growing tree of tokens, each read once.
+
+use candle_core::{DType, Device, Tensor};
+
+use crate::adapter::Adapter;
+use crate::error::{Error, Result};
+use crate::llama::{LanguageModel, Purpose};
+use crate::tree::{Node, TokenTree};
+
+/// One layer's keys and values, a row for each node that has been read.
+pub(crate) struct Cache {
+    rows: Tensor,
+    used: usize,
+}
+
+impl Cache {
+    /// Adds `new` rows, and returns those that were there before.
+    pub(crate) fn extend(&mut self, new: &Tensor) -> Result<Tensor> {
+        let (before, needed) = (self.used, self.used + new.dim(0)?);
+        if needed > self.rows.dim(0)? {
+            let larger = Tensor::zeros((2 * needed, new.dim(1)?), DType::F32, &Device::Cpu)?;
+            larger.slice_set(&self.rows, 0, 0)?;
+            self.rows = larger;
+        }
+        self.rows.slice_set(&new.contiguous()?, 0, before)?;
+        self.used = needed;
+        Ok(self.rows.narrow(0, 0, before)?)
+    }
+}
+
+/// Any number of sequences being read by one model. What they have in common is computed once, and a
+/// beam that is kept or dropped moves nothing.
+pub struct Session<'a> {
+    model: &'a LanguageModel,
+    adapter: Option<&'a Adapter>,
+    tree: TokenTree,
+    caches: Vec<Cache>,
+}
+
+impl LanguageModel {
+    /// Starts decoding, with an adapter that was made or loaded for this model.
+    pub fn session<'a>(&'a self, adapter: Option<&'a Adapter>) -> Result<Session<'a>> {
+        adapter.map(|adapter| adapter.check_fits(self)).transpose()?;
+        let empty = || {
+            Ok(Cache {
+                rows: Tensor::zeros((1, 2 * self.config.heads().key_width()), DType::F32, &Device::Cpu)?,
+                used: 0,
+            })
+        };
+        let caches = (0..self.config.num_hidden_layers).map(|_| empty()).collect::<Result<_>>()?;
+        Ok(Session { model: self, adapter, tree: TokenTree::default(), caches })
+    }
+}
+
+impl Session<'_> {
+    /// The model that reads.
+    pub fn model(&self) -> &LanguageModel {
+        self.model
+    }
+
+    /// The node for `token` following `after`, or starting a sequence. It is read by the next [`Self::log_probs`].
+    pub fn push(&mut self, after: Option<Node>, token: u32) -> Node {
+        self.tree.push(after, token)
+    }
+
+    /// Reads all nodes pushed since the last call, in one pass. For each of `nodes`, gives the
+    /// log-probability of every token coming next: one row after another.
+    pub fn log_probs(&mut self, nodes: &[Node]) -> Result<Vec<f32>> {
+        if nodes.is_empty() || nodes.iter().any(|node| node.index() >= self.tree.len()) {
+            return Err(Error::Invalid("log-probabilities need at least one token of this session".to_owned()));
+        }
+        // The cache holds no outputs, so a node from an earlier pass is read again.
+        let first = self.caches[0].used;
+        let nodes: Vec<Node> =
+            nodes.iter().map(|&node| if node.index() < first { self.tree.repeat(node) } else { node }).collect();
+        // Within the pool, each of the many small parallel steps starts without waking a thread.
+        rayon::scope(|_| {
+            let logits =
+                self.model.forward(&self.tree, first, &nodes, self.adapter, Purpose::Decoding(&mut self.caches))?;
+            Ok(self.model.ops.log_softmax(&logits)?)
+        })
+    }
+
+    /// Forgets all nodes but the `nodes` first ones, such as a prompt that more sequences will share.
+    pub fn truncate(&mut self, nodes: usize) {
+        self.tree.truncate(nodes);
+        for cache in &mut self.caches {
+            cache.used = cache.used.min(nodes);
+        }
+    }
+}
