@@ -2,6 +2,8 @@
 
 use std::collections::HashSet;
 
+use pgda_sexpr::local_name;
+
 /// An answer with its accidents of spelling removed.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 enum Answer<'a> {
@@ -28,9 +30,7 @@ impl<'a> Answer<'a> {
 
     fn local_name(&self) -> Option<Self> {
         let Self::Iri(iri) = self else { return None };
-        let name = iri.rsplit(['/', '#']).next().filter(|name| name != iri);
-        let name = name.or_else(|| iri.rsplit(':').next())?;
-        (!name.is_empty()).then(|| Self::new(name))
+        Some(Self::new(local_name(iri)))
     }
 }
 
@@ -71,9 +71,7 @@ fn without_zone(text: &str) -> &str {
     };
     let whole_seconds = date.split_once('.').map_or(date, |(whole, _)| whole);
     let unsigned = whole_seconds.strip_prefix('-').unwrap_or(whole_seconds);
-    let is_date = [4, 7, 10, 19]
-        .iter()
-        .any(|&end| fits(unsigned, &DATE_TIME[..end]));
+    let is_date = [4, 7, 10, 19].iter().any(|&end| fits(unsigned, &DATE_TIME[..end]));
     if is_date { date } else { text }
 }
 
@@ -99,8 +97,7 @@ fn number(text: &str) -> Option<Answer<'static>> {
     }
     let significant = digits.trim_end_matches('0');
     let exponent = i64::from(exponent.parse::<i32>().ok()?);
-    let exponent =
-        exponent + significant.len().abs_diff(digits.len()) as i64 - fraction.len() as i64;
+    let exponent = exponent + significant.len().abs_diff(digits.len()) as i64 - fraction.len() as i64;
     let digits = significant.trim_start_matches('0').to_owned();
     let is_zero = digits.is_empty();
     Some(Answer::Number {

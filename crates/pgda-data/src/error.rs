@@ -53,10 +53,7 @@ impl Origin {
     }
 
     pub(crate) fn error(&self, cause: impl fmt::Display) -> Error {
-        Error::Invalid {
-            place: self.0.clone(),
-            cause: cause.to_string(),
-        }
+        Error::Invalid { place: self.0.clone(), cause: cause.to_string() }
     }
 
     /// An error that also names the record, and so makes sense without a file.

@@ -18,11 +18,7 @@ pub(crate) fn read_text(path: &Path) -> Result<String, Error> {
     let read = || {
         let mut file = io::BufReader::new(fs::File::open(path)?);
         let gzipped = io::BufRead::fill_buf(&mut file)?.starts_with(&GZIP_MAGIC);
-        let bytes: Box<dyn Read> = if gzipped {
-            Box::new(MultiGzDecoder::new(file))
-        } else {
-            Box::new(file)
-        };
+        let bytes: Box<dyn Read> = if gzipped { Box::new(MultiGzDecoder::new(file)) } else { Box::new(file) };
         let mut limited = bytes.take(MAX_BYTES);
         let text = io::read_to_string(&mut limited)?;
         if limited.limit() == 0 {
@@ -30,10 +26,7 @@ pub(crate) fn read_text(path: &Path) -> Result<String, Error> {
         }
         Ok(text)
     };
-    read().map_err(|cause| Error::Read {
-        path: path.to_owned(),
-        cause,
-    })
+    read().map_err(|cause| Error::Read { path: path.to_owned(), cause })
 }
 
 /// Turns each object of a text into a `T`, whether they stand one a line, in an array, or in an
@@ -103,15 +96,11 @@ impl<'a> Fields<'a> {
         read: impl FnOnce(&'a Value) -> Result<T, String>,
     ) -> Result<Option<T>, String> {
         let field = self.find(names);
-        field
-            .map(|(name, value)| read(value).map_err(|cause| format!("in `{name}`: {cause}")))
-            .transpose()
+        field.map(|(name, value)| read(value).map_err(|cause| format!("in `{name}`: {cause}"))).transpose()
     }
 
     pub(crate) fn get<T: Deserialize<'a>>(self, names: &[&str]) -> Result<Option<T>, String> {
-        self.read(names, |value| {
-            T::deserialize(value).map_err(|cause| cause.to_string())
-        })
+        self.read(names, |value| T::deserialize(value).map_err(|cause| cause.to_string()))
     }
 
     /// A field that holds a string, a number or a truth value.

@@ -81,10 +81,7 @@ pub fn score(gold: &[Record], predictions: &[Prediction]) -> Result<Summary, Err
     if scores.is_empty() {
         return Err(Error::NoGoldAnswers);
     }
-    let missing_as_wrong: Vec<_> = scores
-        .iter()
-        .map(|score| score.unwrap_or_default())
-        .collect();
+    let missing_as_wrong: Vec<_> = scores.iter().map(|score| score.unwrap_or_default()).collect();
     Ok(Summary {
         missing: scores.iter().filter(|score| score.is_none()).count(),
         unscored: gold.len() - scores.len(),
@@ -123,9 +120,7 @@ fn score_parse(gold: &Answers<'_>, predicted: &Answers<'_>, first: &Answers<'_>)
     }
 }
 
-fn positions<'a>(
-    ids: impl Iterator<Item = (&'a String, &'a Origin)>,
-) -> Result<HashMap<&'a String, usize>, Error> {
+fn positions<'a>(ids: impl Iterator<Item = (&'a String, &'a Origin)>) -> Result<HashMap<&'a String, usize>, Error> {
     let mut positions = HashMap::new();
     for (position, (id, origin)) in ids.enumerate() {
         if let Some(first) = positions.insert(id, position) {

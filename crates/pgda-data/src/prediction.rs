@@ -22,11 +22,7 @@ pub struct Prediction {
 impl Prediction {
     /// The answers to the question with this id.
     pub fn new(id: impl Into<String>, answers: Vec<String>) -> Self {
-        Self {
-            id: id.into(),
-            answers,
-            origin: Origin::default(),
-        }
+        Self { id: id.into(), answers, origin: Origin::default() }
     }
 }
 

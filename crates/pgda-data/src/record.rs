@@ -2,9 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use pgda_sexpr::Expr;
 use serde::Serialize;
 
-use crate::Origin;
+use crate::{Error, Origin};
 
 /// A question, as one line of a records file. Only `question` is required.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
@@ -45,15 +46,17 @@ pub struct Record {
 impl Record {
     /// A record with a question and nothing else.
     pub fn new(id: impl Into<String>, question: impl Into<String>) -> Self {
-        Self {
-            id: id.into(),
-            question: question.into(),
-            ..Self::default()
-        }
+        Self { id: id.into(), question: question.into(), ..Self::default() }
+    }
+
+    /// The parsed form, if the record has one. A broken one is an error that names the record.
+    pub fn form(&self) -> Result<Option<Expr>, Error> {
+        let form = self.sexpr.as_deref().map(str::parse).transpose();
+        form.map_err(|cause| self.invalid(format_args!("broken form {cause}")))
     }
 
     /// An error that names this record's file, line and id before `cause`.
-    pub fn invalid(&self, cause: impl std::fmt::Display) -> crate::Error {
+    pub fn invalid(&self, cause: impl std::fmt::Display) -> Error {
         self.origin.error_in(&self.id, cause)
     }
 }

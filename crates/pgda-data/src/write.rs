@@ -26,10 +26,7 @@ pub fn write_lines<T: Serialize>(path: impl AsRef<Path>, items: &[T]) -> Result<
         }
         file.commit()
     };
-    write().map_err(|cause| Error::Write {
-        path: path.to_owned(),
-        cause,
-    })
+    write().map_err(|cause| Error::Write { path: path.to_owned(), cause })
 }
 
 /// Writes items as JSON lines to a stream, such as standard output.

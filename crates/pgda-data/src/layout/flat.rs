@@ -18,9 +18,7 @@ pub(super) fn record(fields: Fields<'_>) -> Result<Record, String> {
         sexpr: fields.get(&["sexpr", "s_expression"])?,
         sparql: fields.get(&["sparql", "sparql_query"])?,
         answers: fields.read(ANSWERS, answer_list)?,
-        alternative_answers: fields
-            .read(&["alternative_answers"], alternatives)?
-            .unwrap_or_default(),
+        alternative_answers: fields.read(&["alternative_answers"], alternatives)?.unwrap_or_default(),
         entities: entities(fields)?,
         source: fields.text(&["source"])?,
         notes: fields.get(&["notes"])?.unwrap_or_default(),
@@ -32,9 +30,7 @@ pub(super) fn record(fields: Fields<'_>) -> Result<Record, String> {
 /// A list of answers, each plain or an object of CWQ, GrailQA, WebQSP or `pgda ask --json`.
 pub(crate) fn answer_list(list: &Value) -> Result<Vec<String>, String> {
     json::each(list, |answer| match Fields::of(answer) {
-        Ok(fields) => {
-            fields.required_text(&["id", "answer_id", "answer_argument", "AnswerArgument"])
-        }
+        Ok(fields) => fields.required_text(&["id", "answer_id", "answer_argument", "AnswerArgument"]),
         Err(_) => json::text(answer),
     })
 }
@@ -42,16 +38,13 @@ pub(crate) fn answer_list(list: &Value) -> Result<Vec<String>, String> {
 fn entities(fields: Fields<'_>) -> Result<BTreeMap<String, String>, String> {
     type Labels = BTreeMap<String, Option<String>>;
     let labels: Option<Labels> = fields.get(&["entities", "gold_entity_map", "topic_entity"])?;
-    let mut entities: BTreeMap<_, _> = (labels.into_iter().flatten())
-        .filter_map(|(name, label)| Some((name, label?)))
-        .collect();
+    let mut entities: BTreeMap<_, _> =
+        (labels.into_iter().flatten()).filter_map(|(name, label)| Some((name, label?))).collect();
     for node in fields.read(&["graph_query"], nodes)?.into_iter().flatten() {
         if node.get(&["node_type"])? == Some("entity")
             && let Some(label) = node.text(&["friendly_name"])?
         {
-            entities
-                .entry(node.required_text(&["id"])?)
-                .or_insert(label);
+            entities.entry(node.required_text(&["id"])?).or_insert(label);
         }
     }
     Ok(entities)

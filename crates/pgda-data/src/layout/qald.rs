@@ -7,10 +7,8 @@ use crate::Record;
 use crate::json::{self, Fields};
 
 pub(super) fn record(fields: Fields<'_>) -> Result<Record, String> {
-    let mut record = Record::new(
-        fields.text(ID)?.unwrap_or_default(),
-        fields.read(&["question"], wording)?.unwrap_or_default(),
-    );
+    let mut record =
+        Record::new(fields.text(ID)?.unwrap_or_default(), fields.read(&["question"], wording)?.unwrap_or_default());
     let sparql = fields.read(&["query"], |query| Fields::of(query)?.get(&["sparql"]))?;
     record.sparql = sparql.flatten();
     let results = fields.read(&["answers"], |list| json::each(list, values))?;
@@ -25,13 +23,8 @@ fn wording(translations: &Value) -> Result<String, String> {
         let language = translation.get::<&str>(&["language"]).ok().flatten();
         language.is_some_and(|tag| tag.to_ascii_lowercase().split(['-', '_']).next() == Some("en"))
     };
-    let chosen = translations
-        .iter()
-        .find(is_english)
-        .or(translations.first());
-    chosen
-        .ok_or("the list is empty")?
-        .required_text(&["string"])
+    let chosen = translations.iter().find(is_english).or(translations.first());
+    chosen.ok_or("the list is empty")?.required_text(&["string"])
 }
 
 /// The truth value of an ASK result, or every value that a SELECT result binds.
@@ -39,10 +32,7 @@ fn values(result: &Value) -> Result<Vec<String>, String> {
     if let Some(truth) = Fields::of(result)?.text(&["boolean"])? {
         return Ok(vec![truth]);
     }
-    let rows = result["results"]["bindings"]
-        .as_array()
-        .into_iter()
-        .flatten();
+    let rows = result["results"]["bindings"].as_array().into_iter().flatten();
     rows.filter_map(Value::as_object)
         .flat_map(|row| row.values())
         .map(|term| Fields::of(term)?.required_text(&["value"]))

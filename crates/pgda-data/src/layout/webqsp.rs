@@ -8,17 +8,13 @@ use crate::json::{self, Fields};
 
 /// The record holds the first sound parse, and the answers of the others as alternatives.
 pub(super) fn record(fields: Fields<'_>) -> Result<Record, String> {
-    let mut record = Record::new(
-        fields.text(ID)?.unwrap_or_default(),
-        fields.required_text(&["ProcessedQuestion", "RawQuestion"])?,
-    );
+    let mut record =
+        Record::new(fields.text(ID)?.unwrap_or_default(), fields.required_text(&["ProcessedQuestion", "RawQuestion"])?);
     let parses = fields.read(&["Parses"], |list| json::each(list, Fields::of))?;
     let mut parses = parses.unwrap_or_default();
     let Some(first_sound) = parses.iter().position(|parse| is_sound(*parse)) else {
         // The official script does not score such a question.
-        record
-            .notes
-            .push("no parse is both Good and Complete".into());
+        record.notes.push("no parse is both Good and Complete".into());
         return Ok(record);
     };
     let parse = parses.remove(first_sound);
@@ -33,9 +29,7 @@ pub(super) fn record(fields: Fields<'_>) -> Result<Record, String> {
 fn is_sound(parse: Fields<'_>) -> bool {
     parse
         .find(&["AnnotatorComment"])
-        .is_none_or(|(_, comment)| {
-            comment["QuestionQuality"] == "Good" && comment["ParseQuality"] == "Complete"
-        })
+        .is_none_or(|(_, comment)| comment["QuestionQuality"] == "Good" && comment["ParseQuality"] == "Complete")
 }
 
 fn answers(parse: Fields<'_>) -> Result<Vec<String>, String> {

@@ -23,10 +23,7 @@ fn every_field_survives_a_file_plain_or_gzipped() {
             error: Some("a cause".into()),
             ..Record::new("a", "Who wrote Tide?")
         },
-        Record {
-            answers: Some(vec![]),
-            ..Record::new("no answer", "Who wrote nothing?")
-        },
+        Record { answers: Some(vec![]), ..Record::new("no answer", "Who wrote nothing?") },
         Record::new("answers unknown", "Who?"),
     ];
     let folder = tempfile::tempdir().unwrap();
@@ -69,30 +66,15 @@ fn errors_name_the_file_the_place_and_the_cause() {
     let good = r#"{"question": "a"}"#;
     for (bad, expected) in [
         (r#"{"question": "b""#, "broken JSON"),
-        (
-            r#"{"text": "b"}"#,
-            r#"no value for `question` (the fields are ["text"])"#,
-        ),
+        (r#"{"text": "b"}"#, r#"no value for `question` (the fields are ["text"])"#),
         (r#"{"question": " "}"#, "the question is empty"),
-        (
-            r#"{"question": "b", "answers": "x"}"#,
-            "in `answers`: expected a list",
-        ),
-        (
-            r#"{"question": "b", "answers": [null]}"#,
-            "in `answers`: expected text",
-        ),
-        (
-            r#"{"question": "b", "sexpr": 3}"#,
-            "in `sexpr`: invalid type",
-        ),
+        (r#"{"question": "b", "answers": "x"}"#, "in `answers`: expected a list"),
+        (r#"{"question": "b", "answers": [null]}"#, "in `answers`: expected text"),
+        (r#"{"question": "b", "sexpr": 3}"#, "in `sexpr`: invalid type"),
         (r#""b""#, "expected an object"),
     ] {
         let error = error_of(&format!("{good}\n\n{bad}\n{good}\n"));
-        assert!(
-            error.starts_with(&format!("q.jsonl, line 3: {expected}")),
-            "{error}"
-        );
+        assert!(error.starts_with(&format!("q.jsonl, line 3: {expected}")), "{error}");
     }
     assert!(error_of(&format!("[{good}, {{}}]")).starts_with("q.jsonl, record 2: no value"));
     assert!(error_of(&"[".repeat(100_000)).contains("recursion limit"));
@@ -124,14 +106,18 @@ fn predictions_need_an_id_and_answers() {
     };
     let expected = Ok(vec![Prediction::new("7", strings(&["ada"]))]);
     assert_eq!(read(r#"{"id": 7, "answers": ["ada"]}"#), expected);
-    assert_eq!(
-        read(r#"[{"QuestionId": "7", "Answers": ["ada"]}]"#),
-        expected
-    );
-    assert_eq!(
-        read(r#"{"id": 7, "answers": [{"id": "ada", "label": "Ada"}]}"#),
-        expected
-    );
+    assert_eq!(read(r#"[{"QuestionId": "7", "Answers": ["ada"]}]"#), expected);
+    assert_eq!(read(r#"{"id": 7, "answers": [{"id": "ada", "label": "Ada"}]}"#), expected);
     assert!(read(r#"{"id": 7}"#).unwrap_err().contains("`answers`"));
     assert!(read(r#"{"answers": []}"#).unwrap_err().contains("`id`"));
+}
+
+#[test]
+fn a_broken_form_is_an_error_only_when_it_is_asked_for() {
+    let text =
+        "{\"question\": \"a\", \"sexpr\": \"null\"}\n{\"id\": \"b\", \"question\": \"b\", \"sexpr\": \"(JOIN r\"}";
+    let records = parse_records(text, "q.jsonl").unwrap();
+    assert_eq!(records[0].form().unwrap(), None);
+    let error = records[1].form().unwrap_err().to_string();
+    assert!(error.starts_with("q.jsonl, line 2 (id \"b\"): broken form at byte 7"), "{error}");
 }

@@ -35,13 +35,7 @@ fn cwq() {
         "answers": [{"answer": "Ada", "answer_id": "m.2", "aliases": []}],
     }]);
     let entities = Default::default();
-    assert_eq!(
-        read(file),
-        [Record {
-            entities,
-            ..expected()
-        }]
-    );
+    assert_eq!(read(file), [Record { entities, ..expected() }]);
 }
 
 #[test]
@@ -73,13 +67,7 @@ fn official_webqsp_takes_the_first_sound_parse() {
         {"QuestionId": "8", "RawQuestion": "Why?", "Parses": [parse("Partial", "m.9")]},
     ]}));
     let alternative_answers = vec![strings(&["m.9"])];
-    assert_eq!(
-        records[0],
-        Record {
-            alternative_answers,
-            ..expected()
-        }
-    );
+    assert_eq!(records[0], Record { alternative_answers, ..expected() });
     assert_eq!((&records[1].answers, records[1].notes.len()), (&None, 1));
 }
 
@@ -93,14 +81,7 @@ fn qald_takes_the_english_wording() {
          "answers": [{"head": {}, "results": {}, "boolean": false}]},
     ]}));
     let entities = Default::default();
-    assert_eq!(
-        records[0],
-        Record {
-            sexpr: None,
-            entities,
-            ..expected()
-        }
-    );
+    assert_eq!(records[0], Record { sexpr: None, entities, ..expected() });
     assert_eq!(records[1].question, "vraiment");
     assert_eq!(records[1].answers, Some(strings(&["false"])));
 }
@@ -119,16 +100,7 @@ fn the_public_files_read_whole() {
     ] {
         let records = read_records(benchmark(file)).unwrap();
         let with_form = records.iter().filter(|record| record.sexpr.is_some());
-        assert_eq!(
-            (records.len(), with_form.count()),
-            (questions, forms),
-            "{file}"
-        );
-        assert!(
-            records
-                .iter()
-                .all(|r| r.sparql.is_some() && r.answers.is_some()),
-            "{file}"
-        );
+        assert_eq!((records.len(), with_form.count()), (questions, forms), "{file}");
+        assert!(records.iter().all(|r| r.sparql.is_some() && r.answers.is_some()), "{file}");
     }
 }

@@ -12,6 +12,5 @@ fn strings(texts: &[&str]) -> Vec<String> {
 
 /// A file of the public benchmark packs, which are not part of the repository.
 fn benchmark(file: &str) -> PathBuf {
-    PathBuf::from(std::env::var_os("PGDA_DATA").expect("PGDA_DATA names the data folder"))
-        .join(file)
+    PathBuf::from(std::env::var_os("PGDA_DATA").expect("PGDA_DATA names the data folder")).join(file)
 }

@@ -3,10 +3,7 @@ use pgda_data::{Prediction, Record, Score, read_predictions, read_records, score
 use crate::{benchmark, strings};
 
 fn gold(id: &str, answers: &[&str]) -> Record {
-    Record {
-        answers: Some(strings(answers)),
-        ..Record::new(id, "?")
-    }
+    Record { answers: Some(strings(answers)), ..Record::new(id, "?") }
 }
 
 fn scored(answers: &[&str], predicted: &[&str]) -> Score {
@@ -30,10 +27,7 @@ fn only_the_first_answer_is_a_hit_at_one() {
 
 #[test]
 fn the_best_parse_counts_and_a_hit_may_come_from_another() {
-    let record = Record {
-        alternative_answers: vec![strings(&["b", "c"])],
-        ..gold("1", &["a", "x", "y"])
-    };
+    let record = Record { alternative_answers: vec![strings(&["b", "c"])], ..gold("1", &["a", "x", "y"]) };
     let score = score_answers(&record, &strings(&["a", "b", "c"]));
     assert_eq!((score.f1, score.recall, score.hit_at_1), (0.8, 1.0, true));
 }
@@ -55,10 +49,7 @@ fn spellings_of_one_answer_match() {
         ("urn:people:ada", "ada"),
         ("http://example.org/item/007", "007"),
     ] {
-        assert!(
-            scored(&[a], &[b]).is_exact() && scored(&[b], &[a]).is_exact(),
-            "{a} and {b}"
-        );
+        assert!(scored(&[a], &[b]).is_exact() && scored(&[b], &[a]).is_exact(), "{a} and {b}");
     }
 }
 
@@ -85,30 +76,16 @@ fn different_answers_stay_different() {
 #[test]
 fn a_missing_prediction_is_wrong_even_where_gold_is_empty() {
     let records = [gold("1", &["a"]), gold("2", &[]), Record::new("3", "?")];
-    let predictions = [
-        Prediction::new("1", strings(&["a"])),
-        Prediction::new("other", vec![]),
-    ];
+    let predictions = [Prediction::new("1", strings(&["a"])), Prediction::new("other", vec![])];
     let summary = score(&records, &predictions).unwrap();
-    assert_eq!(
-        (summary.questions, summary.missing, summary.unscored),
-        (2, 1, 1)
-    );
-    assert_eq!(
-        (summary.f1, summary.hits_at_1, summary.accuracy),
-        (0.5, 0.5, 0.5)
-    );
+    assert_eq!((summary.questions, summary.missing, summary.unscored), (2, 1, 1));
+    assert_eq!((summary.f1, summary.hits_at_1, summary.accuracy), (0.5, 0.5, 0.5));
 }
 
 #[test]
 fn repeated_ids_and_gold_without_answers_are_errors() {
     let twice = [Prediction::new("1", vec![]), Prediction::new("1", vec![])];
-    assert!(
-        score(&[gold("1", &[])], &twice)
-            .unwrap_err()
-            .to_string()
-            .contains("same id")
-    );
+    assert!(score(&[gold("1", &[])], &twice).unwrap_err().to_string().contains("same id"));
     assert!(score(&[gold("1", &[]), gold("1", &[])], &[]).is_err());
     assert!(score(&[Record::new("1", "?")], &[]).is_err());
 }
