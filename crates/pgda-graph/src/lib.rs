@@ -1,1 +1,25 @@
-//! RDF graphs that run S-expression forms: an embedded store, SPARQL endpoints and sophia graphs.
+#![doc = include_str!("../README.md")]
+
+mod conventions;
+mod error;
+mod eval;
+mod file;
+mod graph;
+mod labels;
+mod names;
+mod read;
+mod schema;
+mod source;
+mod store;
+mod term;
+mod walk;
+
+pub use conventions::{Conventions, DEFAULT_BASE, Options};
+pub use error::{Error, Result};
+pub use graph::{Answer, Graph, Progress, Sample};
+pub use labels::{LabelIndex, Match, NameKind, Word, normalize, readable_name, words};
+pub use schema::{ClassInfo, Kind, Kinds, RelationInfo, Schema, ValueType};
+pub use source::GraphSource;
+pub use store::{Store, StoreBuilder};
+pub use term::{Direction, Hop, Term};
+pub use walk::{Ending, Walk, Walker};

@@ -1,0 +1,118 @@
+//! Reads any RDF syntax with Oxigraph's parsers, on one thread.
+
+use std::collections::{HashMap, HashSet};
+use std::io::{self, BufRead, Read};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use oxrdf::{TermRef, TripleRef};
+use oxrdfio::{RdfFormat, RdfParseError, RdfParser, RdfSyntaxError};
+
+use super::{Input, Prefixes, RawTerm, Sink};
+use crate::store::key::Sort;
+use crate::{Error, Result};
+
+/// Reads the whole file. Triples of named graphs join the others.
+pub(super) fn read(input: &Input, format: RdfFormat, sink: &mut impl Sink) -> Result<Prefixes> {
+    let parser = RdfParser::from_format(format).with_base_iri(input.base);
+    let parser = parser.map_err(|_| Error::InvalidIri(input.base.to_owned()))?;
+    let line = AtomicU64::new(0);
+    let mut quads = parser.for_reader(ByLine { text: input.open()?, line: &line, at_start: true });
+    let mut adder = Adder::new(input.number, 0, &[]);
+    for quad in &mut quads {
+        let quad = quad.map_err(|error| match error {
+            RdfParseError::Io(error) => Error::io(input.path)(error),
+            RdfParseError::Syntax(error) => {
+                let line = error.location().map_or(line.load(Relaxed), |at| at.start.line + 1);
+                input.error(line, message_of(&error))
+            }
+        })?;
+        adder.add(quad.as_ref().into(), sink).map_err(Error::Spill)?;
+    }
+    Ok(quads.prefixes().map(|(name, iri)| (name.to_owned(), iri.to_owned())).collect())
+}
+
+/// The parser's message without its own account of the place.
+pub(super) fn message_of(error: &RdfSyntaxError) -> String {
+    let message = error.to_string();
+    let placed = message.split_once(": ").filter(|(place, _)| place.starts_with("Parser error"));
+    placed.map_or(&*message, |(_, cause)| cause).to_owned()
+}
+
+/// Hands out one line at a time, which places the errors of parsers that give no position.
+struct ByLine<'a, R> {
+    text: R,
+    line: &'a AtomicU64,
+    at_start: bool,
+}
+
+impl<R: BufRead> Read for ByLine<'_, R> {
+    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
+        let ready = self.text.fill_buf()?;
+        let ready = &ready[..ready.len().min(out.len())];
+        let line_end = memchr::memchr(b'\n', ready);
+        let count = line_end.map_or(ready.len(), |end| end + 1);
+        out[..count].copy_from_slice(&ready[..count]);
+        self.text.consume(count);
+        self.line.fetch_add((self.at_start && count > 0).into(), Relaxed);
+        self.at_start = line_end.is_some();
+        Ok(count)
+    }
+}
+
+/// The length of the random names that the parsers give to blank nodes written without one.
+const RANDOM_NAME: usize = 32;
+
+/// Passes parsed triples to a sink, giving blank nodes names that are the same in every build.
+pub(super) struct Adder<'a> {
+    file: usize,
+    piece: u64,
+    /// What follows each `_:` in this piece: names that only look random.
+    written: HashSet<&'a [u8]>,
+    renamed: HashMap<String, usize>,
+    buffers: [String; 3],
+}
+
+impl<'a> Adder<'a> {
+    pub fn new(file: usize, piece: u64, text: &'a [u8]) -> Self {
+        let names = memchr::memmem::find_iter(text, b"_:");
+        let written = names.filter_map(|at| text[at + 2..].get(..RANDOM_NAME - 8)).collect();
+        Self { file, piece, written, renamed: HashMap::new(), buffers: Default::default() }
+    }
+
+    pub fn add(&mut self, triple: TripleRef, sink: &mut impl Sink) -> io::Result<()> {
+        let terms: [TermRef; 3] = [triple.subject.into(), triple.predicate.into(), triple.object];
+        for (at, term) in terms.into_iter().enumerate() {
+            match term {
+                TermRef::BlankNode(node) => self.buffers[at] = self.blank_name(node.as_str()),
+                TermRef::Literal(literal) => {
+                    self.buffers[at].clear();
+                    self.buffers[at].extend(match literal.language() {
+                        Some(language) => ["@", language],
+                        None => ["", literal.datatype().as_str()],
+                    });
+                }
+                _ => (),
+            }
+        }
+        let raw = std::array::from_fn(|at| {
+            let buffer = self.buffers[at].as_bytes();
+            match terms[at] {
+                TermRef::NamedNode(node) => RawTerm::iri(node.as_str().as_bytes()),
+                TermRef::Literal(literal) => RawTerm::literal(literal.value().as_bytes(), buffer),
+                _ => RawTerm { sort: Sort::Blank, text: buffer, tail: &[] },
+            }
+        });
+        sink.add(raw, |_| true).map(drop)
+    }
+
+    fn blank_name(&mut self, name: &str) -> String {
+        // A random name is 128 bits in hexadecimal, less any leading zeros.
+        let looks_random =
+            (RANDOM_NAME - 8..=RANDOM_NAME).contains(&name.len()) && name.bytes().all(|byte| byte.is_ascii_hexdigit());
+        if !looks_random || self.written.contains(&name.as_bytes()[..RANDOM_NAME - 8]) {
+            return format!("f{}_{name}", self.file);
+        }
+        let next = self.renamed.len();
+        format!("f{}p{}n{}", self.file, self.piece, self.renamed.entry(name.to_owned()).or_insert(next))
+    }
+}

@@ -1,0 +1,165 @@
+//! Reads the tables of triples that question-answering sets ship: three names a row.
+
+use std::collections::HashMap;
+use std::io::{BufRead, Read};
+
+use oxrdf::NamedNodeRef;
+use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
+use pgda_sexpr::{FREEBASE, Literal};
+
+use super::{Input, RawTerm, Sink};
+use crate::{Error, Result};
+
+const SEPARATORS: [u8; 4] = *b"\t|;,";
+const HEADERS: [&[&str]; 3] = [
+    &["subject", "head", "source", "s", "h"],
+    &["predicate", "relation", "property", "p", "r"],
+    &["object", "tail", "target", "value", "o", "t"],
+];
+/// How far down a header may be, below a title.
+const FIRST_LINES: usize = 20;
+
+/// What cannot stand in the last segment of an IRI.
+const ESCAPED: &AsciiSet = &CONTROLS
+    .add(b'"')
+    .add(b'#')
+    .add(b'%')
+    .add(b'/')
+    .add(b'<')
+    .add(b'>')
+    .add(b'?')
+    .add(b'[')
+    .add(b'\\')
+    .add(b']')
+    .add(b'^')
+    .add(b'`')
+    .add(b'{')
+    .add(b'|')
+    .add(b'}');
+
+/// The IRI for a name in a table or a list. `/m/0d05w3` is Freebase's `m.0d05w3`, and spaces become `_`.
+pub(crate) fn iri_of_name(name: &str, namespace: &str) -> String {
+    let (namespace, name) = match name.strip_prefix('/') {
+        Some(id) if id.contains('/') => (FREEBASE, id.replace('/', ".")),
+        _ => (namespace, name.replace(' ', "_")),
+    };
+    let mut iri = namespace.to_owned();
+    for letter in name.chars() {
+        match letter.is_alphanumeric() {
+            true => iri.push(letter),
+            false => iri.extend(utf8_percent_encode(letter.encode_utf8(&mut [0; 4]), ESCAPED)),
+        }
+    }
+    iri
+}
+
+fn first_lines(input: &Input) -> Result<Vec<String>> {
+    let text = super::open_text(input.path, &|_| ())?.take(1 << 20);
+    let lines = text.split(b'\n').take(FIRST_LINES).map(|line| Ok(String::from_utf8_lossy(&line?).into_owned()));
+    lines.collect::<std::io::Result<_>>().map_err(Error::io(input.path))
+}
+
+/// Whether a file that is named as a table holds RDF statements, as dumps of Freebase do.
+pub(super) fn is_turtle(input: &Input) -> Result<bool> {
+    let lines = first_lines(input)?;
+    let first = lines.iter().map(|line| line.trim()).find(|line| !line.is_empty() && !line.starts_with('#'));
+    Ok(first.is_some_and(|line| line.starts_with("@prefix") || line.starts_with('<') && line.ends_with('.')))
+}
+
+/// How a table is laid out.
+struct Layout {
+    separator: u8,
+    /// The lines up to and including a header.
+    skipped: u64,
+    /// The columns of subject, relation and object.
+    columns: [usize; 3],
+    width: usize,
+}
+
+impl Layout {
+    /// A header decides. Without one, the separator is the first that cuts a row in three.
+    fn of(lines: &[String]) -> Self {
+        let cuts =
+            || lines.iter().zip(1..).flat_map(|(line, number)| SEPARATORS.map(|separator| (line, number, separator)));
+        let by_header = cuts().find_map(|(line, skipped, separator)| {
+            let names: Vec<_> =
+                line.split(char::from(separator)).map(|name| name.trim().trim_matches('"').to_lowercase()).collect();
+            let [subject, relation, object] =
+                HEADERS.map(|known| names.iter().position(|name| known.contains(&&**name)));
+            Some(Self { separator, skipped, columns: [subject?, relation?, object?], width: names.len() })
+        });
+        by_header.unwrap_or_else(|| {
+            let in_three =
+                cuts().find(|(line, _, separator)| line.bytes().filter(|byte| byte == separator).count() == 2);
+            Self {
+                separator: in_three.map_or(b'\t', |(.., separator)| separator),
+                skipped: 0,
+                columns: [0, 1, 2],
+                width: 3,
+            }
+        })
+    }
+
+    fn visit_rows(
+        &self,
+        input: &Input,
+        text: impl Read,
+        mut visit: impl FnMut(u64, [&str; 3]) -> Result<()>,
+    ) -> Result<()> {
+        let mut table = csv::ReaderBuilder::new();
+        // In the other layouts a quotation mark is part of a name.
+        table.has_headers(false).flexible(true).delimiter(self.separator).quoting(b";,".contains(&self.separator));
+        table.terminator(csv::Terminator::Any(b'\n'));
+        let (mut table, mut row) = (table.from_reader(text), csv::StringRecord::new());
+        while table.read_record(&mut row).map_err(|error| input.error(table.position().line(), error))? {
+            let line = row_line(&row, &table);
+            let filled = row.iter().enumerate().filter(|(_, cell)| !cell.trim().is_empty()).last();
+            let Some((last_filled, _)) = filled.filter(|_| line > self.skipped) else { continue };
+            let cells = self.columns.map(|column| row.get(column).unwrap_or_default().trim());
+            if last_filled >= self.width || cells.contains(&"") {
+                let separator = char::from(self.separator);
+                return Err(input
+                    .error(line, format!("expected a subject, a relation and an object, separated by {separator:?}")));
+            }
+            visit(line, cells)?;
+        }
+        Ok(())
+    }
+}
+
+/// The line of a row just read. The row's own position is that of any empty lines before it.
+fn row_line(row: &csv::StringRecord, table: &csv::Reader<impl Read>) -> u64 {
+    (table.position().line() - 1).max(row.position().map_or(1, |start| start.line()))
+}
+
+/// Reads a table twice: first to learn which relations hold values, then to add its rows.
+pub(super) fn read(input: &Input, sink: &mut impl Sink) -> Result<()> {
+    let layout = Layout::of(&first_lines(input)?);
+    let mut always_numeral: HashMap<String, [bool; 2]> = HashMap::new();
+    layout.visit_rows(input, super::open_text(input.path, &|_| ())?, |_, [subject, relation, object]| {
+        let [subjects, objects] = always_numeral.entry(relation.to_owned()).or_insert([true; 2]);
+        *subjects = *subjects && Literal::bare(subject).is_some();
+        *objects = *objects && Literal::bare(object).is_some();
+        Ok(())
+    })?;
+    // Where the subjects are numerals too, numerals are ids.
+    let ids_are_numerals = always_numeral.values().all(|[subjects, _]| *subjects);
+
+    layout.visit_rows(input, input.open()?, |line, cells @ [_, relation, object]| {
+        let holds_values = !ids_are_numerals && always_numeral.get(relation).is_some_and(|[_, objects]| *objects);
+        let datatype = Literal::bare(object).filter(|_| holds_values).map(|value| value.datatype());
+        let iris = cells.map(|name| {
+            let unwrapped = name.strip_prefix('<').and_then(|name| name.strip_suffix('>')).unwrap_or(name);
+            let is_iri = unwrapped.contains("://") && NamedNodeRef::new(unwrapped).is_ok();
+            if is_iri { unwrapped.to_owned() } else { iri_of_name(name, input.base) }
+        });
+        let mut triple = iris.each_ref().map(|iri| RawTerm::iri(iri.as_bytes()));
+        if let Some(datatype) = &datatype {
+            triple[2] = RawTerm::literal(object.as_bytes(), datatype.as_bytes());
+        }
+        match sink.add(triple, super::lines::is_valid).map_err(Error::Spill)? {
+            true => Ok(()),
+            false => Err(input.error(line, "a name here cannot be made an IRI")),
+        }
+    })
+}

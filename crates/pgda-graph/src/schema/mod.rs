@@ -1,0 +1,355 @@
+//! A summary of a graph: its relations, its classes, and the kinds of node with the hops that each offers.
+//!
+//! A kind is a set of classes where nodes have classes, and a cluster of nodes with like hops where
+//! they have none. The values of each relation that holds literals are a kind too. A kind offers
+//! every hop that any of its members has, so a fact that one node lacks can still be asked for.
+
+mod cluster;
+mod describe;
+mod mediators;
+mod survey;
+
+use std::collections::HashMap;
+use std::sync::OnceLock;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Direction, Graph, Hop, Result, Term, labels};
+
+/// What the objects of a relation are.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum ValueType {
+    /// IRIs or blank nodes.
+    Entity,
+    /// Numbers, or strings that are numerals.
+    Number,
+    /// Dates, of any precision.
+    Date,
+    /// Any other literals.
+    Text,
+}
+
+impl ValueType {
+    /// Whether such values can be compared and ranked.
+    pub fn is_ordered(self) -> bool {
+        matches!(self, Self::Number | Self::Date)
+    }
+}
+
+/// What is known of a relation.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct RelationInfo {
+    /// Its IRI.
+    pub iri: String,
+    /// Its label in the graph, else its local name in words.
+    pub label: String,
+    /// Its description in the graph.
+    pub comment: Option<String>,
+    /// The classes that the graph declares for its subjects.
+    pub domains: Vec<String>,
+    /// The classes or datatypes that the graph declares for its objects.
+    pub ranges: Vec<String>,
+    /// Its number of triples.
+    pub triples: u64,
+    /// What its objects are.
+    pub value_type: ValueType,
+    /// Whether it belongs to the ontology or the bookkeeping (types, labels, OWL), and states no facts.
+    pub is_metadata: bool,
+    /// Whether it states facts whose values also name their subjects, as a code or a title does.
+    pub holds_names: bool,
+}
+
+/// What is known of a class.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ClassInfo {
+    /// Its IRI.
+    pub iri: String,
+    /// Its label in the graph, else its local name in words.
+    pub label: String,
+    /// Its description in the graph.
+    pub comment: Option<String>,
+    /// Its number of instances, those of subclasses included.
+    pub size: u64,
+    /// Whether it belongs to the ontology, as `owl:Class` does.
+    pub is_metadata: bool,
+}
+
+/// A kind of node.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Kind {
+    /// How many of the surveyed nodes are of this kind.
+    pub members: u64,
+    /// Whether its nodes only tie other nodes and values together, as a marriage or a price does.
+    pub is_mediator: bool,
+    /// Its hops, as twice the relation's place plus the direction, each with the members that have it.
+    hops: Vec<(u32, u64)>,
+    /// The places of its members' classes and of their superclasses.
+    classes: Vec<u32>,
+    /// For the values of a relation, what they are.
+    values: Option<ValueType>,
+}
+
+/// A set of kinds: what the members of some set of nodes might be.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Kinds(Vec<u32>);
+
+impl Kinds {
+    /// Whether there are none, so that no node can be here.
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// The places of the kinds in [`Schema::kinds`], in order.
+    pub fn places(&self) -> impl Iterator<Item = usize> {
+        self.0.iter().map(|&place| place as usize)
+    }
+
+    /// The kinds in either set.
+    #[must_use]
+    pub fn union(&self, other: &Self) -> Self {
+        self.places().chain(other.places()).collect()
+    }
+
+    /// The kinds in both sets.
+    #[must_use]
+    pub fn intersection(&self, other: &Self) -> Self {
+        Self(self.0.iter().copied().filter(|place| other.0.binary_search(place).is_ok()).collect())
+    }
+}
+
+/// The kinds at these places in [`Schema::kinds`].
+impl FromIterator<usize> for Kinds {
+    fn from_iter<I: IntoIterator<Item = usize>>(places: I) -> Self {
+        Self(crate::Sample::ALL.of(places.into_iter().map(|place| place as u32).collect()))
+    }
+}
+
+/// The summary of a graph. Only the methods that take a graph touch one.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Schema {
+    version: Version,
+    relations: Vec<RelationInfo>,
+    classes: Vec<ClassInfo>,
+    kinds: Vec<Kind>,
+    is_complete: bool,
+    #[serde(skip)]
+    lookup: OnceLock<Lookup>,
+}
+
+/// A schema of another version fails to load, naming both.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+enum Version {
+    #[serde(rename = "1")]
+    One,
+}
+
+/// The tables that make each question a look-up.
+#[derive(Clone, Debug)]
+struct Lookup {
+    relations: HashMap<String, usize>,
+    classes: HashMap<String, usize>,
+    /// By the number of a hop: the hop, the kinds that have it, and whether mostly mediators do.
+    hops: Vec<(Hop, Kinds, bool)>,
+    kinds_of_class: Vec<Kinds>,
+}
+
+static NO_KINDS: Kinds = Kinds(Vec::new());
+
+impl Schema {
+    /// Every relation, sorted by IRI.
+    pub fn relations(&self) -> &[RelationInfo] {
+        &self.relations
+    }
+
+    /// The relations that state facts: all but the metadata.
+    pub fn data_relations(&self) -> impl Iterator<Item = &RelationInfo> {
+        self.relations.iter().filter(|relation| !relation.is_metadata)
+    }
+
+    /// The relation with this IRI.
+    pub fn relation(&self, iri: &str) -> Option<&RelationInfo> {
+        Some(&self.relations[*self.lookup().relations.get(iri)?])
+    }
+
+    /// Every class that has instances, sorted by IRI.
+    pub fn classes(&self) -> &[ClassInfo] {
+        &self.classes
+    }
+
+    /// The class with this IRI.
+    pub fn class(&self, iri: &str) -> Option<&ClassInfo> {
+        Some(&self.classes[*self.lookup().classes.get(iri)?])
+    }
+
+    /// Every kind.
+    pub fn kinds(&self) -> &[Kind] {
+        &self.kinds
+    }
+
+    /// Whether every triple was surveyed, and not a sample.
+    pub fn is_complete(&self) -> bool {
+        self.is_complete
+    }
+
+    /// The kinds that a node may be taken for. Together they offer every hop that it has. This reads
+    /// the node's hops and classes: microseconds on a store, and two cached requests on an endpoint.
+    pub fn kinds_of(&self, graph: &dyn Graph, node: &Term) -> Result<Kinds> {
+        let hops = graph.hops(node)?;
+        let classes = if self.classes.is_empty() { Vec::new() } else { graph.classes(node)? };
+        let smallest = classes
+            .iter()
+            .filter_map(|iri| self.class(iri))
+            .filter(|class| !class.is_metadata)
+            .min_by_key(|class| class.size);
+        let own: Vec<u32> = self.data_hops(&hops).collect();
+        let mut kinds = match smallest {
+            Some(class) => self.kinds_of_class(&class.iri).clone(),
+            None => cluster::fitting(self, &own, self.has_mediator_hops(&hops)),
+        };
+        for hop in own {
+            let having = &self.lookup().hops[hop as usize].1;
+            if having.intersection(&kinds).is_empty() {
+                kinds = kinds
+                    .union(&having.places().max_by_key(|&kind| self.kinds[kind].having(hop)).into_iter().collect());
+            }
+        }
+        Ok(kinds)
+    }
+
+    /// The kinds of a class's instances.
+    pub fn kinds_of_class(&self, iri: &str) -> &Kinds {
+        let lookup = self.lookup();
+        lookup.classes.get(iri).map_or(&NO_KINDS, |&class| &lookup.kinds_of_class[class])
+    }
+
+    /// The kinds of all values of a type; for [`ValueType::Entity`], of all nodes that are not literals.
+    pub fn kinds_of_type(&self, value_type: ValueType) -> Kinds {
+        (0..self.kinds.len())
+            .filter(|&kind| self.kinds[kind].values.unwrap_or(ValueType::Entity) == value_type)
+            .collect()
+    }
+
+    /// The hops that nodes of these kinds offer, sorted. Metadata is left out.
+    pub fn hops(&self, kinds: &Kinds) -> Vec<&Hop> {
+        let all = &self.lookup().hops;
+        let mut offered = vec![false; all.len()];
+        kinds.places().flat_map(|kind| &self.kinds[kind].hops).for_each(|&(hop, _)| offered[hop as usize] = true);
+        all.iter().zip(offered).filter(|(_, offered)| *offered).map(|((hop, ..), _)| hop).collect()
+    }
+
+    /// Whether any of these kinds offers a hop.
+    pub fn offers(&self, kinds: &Kinds, hop: &Hop) -> bool {
+        self.number(hop).is_some_and(|hop| kinds.places().any(|kind| self.kinds[kind].having(hop) > 0))
+    }
+
+    /// Of the surveyed nodes of these kinds, the share that have a hop.
+    pub fn share_having(&self, kinds: &Kinds, hop: &Hop) -> f64 {
+        let Some(hop) = self.number(hop) else { return 0.0 };
+        let total = |count: &dyn Fn(&Kind) -> u64| kinds.places().map(|kind| count(&self.kinds[kind])).sum::<u64>();
+        total(&|kind| kind.having(hop)) as f64 / total(&|kind| kind.members).max(1) as f64
+    }
+
+    /// The kinds that a hop arrives at.
+    pub fn after(&self, hop: &Hop) -> &Kinds {
+        self.number(hop).map_or(&NO_KINDS, |hop| &self.lookup().hops[hop as usize ^ 1].1)
+    }
+
+    /// Those of these kinds that can belong to a class.
+    pub fn within_class(&self, kinds: &Kinds, iri: &str) -> Kinds {
+        kinds.intersection(self.kinds_of_class(iri))
+    }
+
+    /// The classes that nodes of these kinds can have, superclasses included. Metadata is left out.
+    pub fn classes_of(&self, kinds: &Kinds) -> Vec<&ClassInfo> {
+        let places = crate::Sample::ALL.of(kinds.places().flat_map(|kind| &self.kinds[kind].classes).collect());
+        places.into_iter().map(|&class| &self.classes[class as usize]).filter(|class| !class.is_metadata).collect()
+    }
+
+    /// What a hop arrives at. Backward, that is always an entity.
+    pub fn value_type(&self, hop: &Hop) -> ValueType {
+        let relation = self.relation(&hop.relation).filter(|_| hop.direction == Direction::Forward);
+        relation.map_or(ValueType::Entity, |relation| relation.value_type)
+    }
+
+    /// Whether a hop mostly arrives at mediators.
+    pub fn leads_to_mediator(&self, hop: &Hop) -> bool {
+        self.number(hop).is_some_and(|hop| self.lookup().hops[hop as usize ^ 1].2)
+    }
+
+    /// Whether there are kinds here and all are mediators, which are never an answer.
+    pub fn are_mediators(&self, kinds: &Kinds) -> bool {
+        !kinds.is_empty() && kinds.places().all(|kind| self.kinds[kind].is_mediator)
+    }
+
+    /// Whether a node is a mediator.
+    pub fn is_mediator(&self, graph: &dyn Graph, node: &Term) -> Result<bool> {
+        Ok(self.has_mediator_hops(&graph.hops(node)?))
+    }
+
+    /// A node's other names: [`Graph::aliases`], and the values of relations that hold names.
+    pub fn aliases(&self, graph: &dyn Graph, node: &Term) -> Result<Vec<String>> {
+        labels::aliases(graph, node, self.name_relations())
+    }
+
+    pub(crate) fn name_relations(&self) -> impl Iterator<Item = String> {
+        self.relations.iter().filter(|relation| relation.holds_names).map(|relation| relation.iri.clone())
+    }
+
+    /// Whether a node with these hops is a mediator: all of them are typical of one.
+    pub(crate) fn has_mediator_hops(&self, hops: &[(Hop, u64)]) -> bool {
+        let mut hops = self.data_hops(hops).peekable();
+        hops.peek().is_some() && hops.all(|hop| self.lookup().hops[hop as usize].2)
+    }
+
+    /// Whether a node with these hops takes part in no fact, and is more than a labelled, typed thing.
+    pub(crate) fn is_ontology(&self, iri: &str, hops: &[(Hop, u64)]) -> bool {
+        let is_described =
+            |(hop, _): &(Hop, u64)| hop.direction == Direction::Backward || describe::describes_ontology(&hop.relation);
+        let is_metadata = |(hop, _): &(Hop, u64)| self.relation(&hop.relation).is_some_and(|found| found.is_metadata);
+        self.relation(iri).is_some() || hops.iter().all(is_metadata) && hops.iter().any(is_described)
+    }
+
+    fn data_hops(&self, hops: &[(Hop, u64)]) -> impl Iterator<Item = u32> {
+        let numbers = hops.iter().filter_map(|(hop, _)| self.number(hop));
+        numbers.filter(|&hop| !self.relations[hop as usize / 2].is_metadata)
+    }
+
+    fn number(&self, hop: &Hop) -> Option<u32> {
+        Some(*self.lookup().relations.get(&hop.relation)? as u32 * 2 + hop.direction as u32)
+    }
+
+    fn lookup(&self) -> &Lookup {
+        self.lookup.get_or_init(|| Lookup::of(self))
+    }
+}
+
+impl Kind {
+    fn having(&self, hop: u32) -> u64 {
+        self.hops.binary_search_by_key(&hop, |&(hop, _)| hop).map_or(0, |place| self.hops[place].1)
+    }
+}
+
+impl Lookup {
+    fn of(schema: &Schema) -> Self {
+        let both_ways = |relation: &RelationInfo| [Hop::forward(&relation.iri), Hop::backward(&relation.iri)];
+        let mut hops: Vec<_> =
+            schema.relations.iter().flat_map(both_ways).map(|hop| (hop, Kinds::default(), false)).collect();
+        let mut mediator_lead = vec![0i64; hops.len()];
+        let mut kinds_of_class = vec![Kinds::default(); schema.classes.len()];
+        for (kind, place) in schema.kinds.iter().zip(0..) {
+            for &(hop, members) in &kind.hops {
+                hops[hop as usize].1.0.push(place);
+                mediator_lead[hop as usize] += if kind.is_mediator { members as i64 } else { -(members as i64) };
+            }
+            kind.classes.iter().for_each(|&class| kinds_of_class[class as usize].0.push(place));
+        }
+        hops.iter_mut().zip(mediator_lead).for_each(|(hop, lead)| hop.2 = lead > 0);
+        Self {
+            relations: schema.relations.iter().map(|relation| relation.iri.clone()).zip(0..).collect(),
+            classes: schema.classes.iter().map(|class| class.iri.clone()).zip(0..).collect(),
+            hops,
+            kinds_of_class,
+        }
+    }
+}
