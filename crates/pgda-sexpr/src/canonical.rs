@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::convert::Infallible;
 
 use crate::visit::Part;
-use crate::{Expr, Literal, LiteralKind, Name, Relation, Time, XSD};
+use crate::{Expr, Literal, LiteralKind, Name, Relation, Time};
 
 impl Expr {
     /// The form that all forms with this one's meaning share, up to these rules:
@@ -16,7 +16,7 @@ impl Expr {
     /// - `(OR (JOIN r A) (JOIN r B))` becomes `(JOIN r (OR A B))`.
     /// - `(JOIN r (gt s v))` becomes `(gt (JOIN r s) v)`.
     /// - Freebase's `(JOIN type.object.type c)` becomes the class `c`.
-    /// - Numbers and dates lose their datatype, zone and spare digits; language tags are lower-cased.
+    /// - Literals lose their datatype, and numbers and dates their zone and spare digits; tags are lower-cased.
     ///
     /// Names are compared as written, so resolve them first if they may be written in several ways.
     ///
@@ -30,25 +30,25 @@ impl Expr {
     /// ```
     #[must_use]
     pub fn canonical(&self) -> Self {
-        let mut form = self.clone();
-        form.canonicalize();
-        form
+        self.map_literals(Literal::canonical).arranged()
     }
 
-    fn canonicalize(&mut self) {
+    /// The canonical form, except that literals stay as they are written.
+    pub(crate) fn arranged(mut self) -> Self {
+        self.arrange();
+        self
+    }
+
+    fn arrange(&mut self) {
         let Ok(()) = self.try_parts_mut::<Infallible>(|part| {
-            match part {
-                Part::Form(form) => form.canonicalize(),
-                Part::Literal(literal) => *literal = literal.canonical(),
-                Part::Name(..) => {}
+            if let Part::Form(form) = part {
+                form.arrange();
             }
             Ok(())
         });
         let form = std::mem::replace(self, Self::entity(""));
         *self = match form {
-            Self::And(..) | Self::During { .. } | Self::Except(..) => {
-                Conjunction::of(form).into_form()
-            }
+            Self::And(..) | Self::During { .. } | Self::Except(..) => Conjunction::of(form).into_form(),
             Self::Or(..) => union(form.disjuncts().into_iter().cloned().collect()),
             Self::Join(relation, set) => join(relation, *set),
             Self::Compare { op, path, bound } => Self::compare(op, path, as_bound(*bound)),
@@ -58,11 +58,10 @@ impl Expr {
 
     /// This form with every name and value emptied: its shape alone.
     pub(crate) fn blanked(&self) -> Self {
-        self.map_names(|_, _| Name::bare(""))
-            .map_literals(|literal| match literal.matched_magnitude() {
-                Some(_) => Literal::from(0),
-                None => Literal::string(""),
-            })
+        self.map_names(|_, _| Name::bare("")).map_literals(|literal| match literal.matched_magnitude() {
+            Some(_) => Literal::from(0),
+            None => Literal::string(""),
+        })
     }
 
     /// Whether this is one name or one value.
@@ -76,29 +75,19 @@ impl Literal {
         match (self.matched_magnitude(), &self.kind) {
             (Some(value), _) => {
                 // Past 2^53 an f64 would change the digits of an identifier.
-                let is_long = value.scalar().abs() >= 2f64.powi(53)
-                    && self.text.bytes().all(|b| b.is_ascii_digit());
-                let text = if is_long {
-                    self.text.trim_start_matches('0').into()
-                } else {
-                    value.to_string()
-                };
-                Self {
-                    text,
-                    kind: LiteralKind::Bare,
-                }
+                let is_long = value.scalar().abs() >= 2f64.powi(53) && self.text.bytes().all(|b| b.is_ascii_digit());
+                let text = if is_long { self.text.trim_start_matches('0').into() } else { value.to_string() };
+                Self { text, kind: LiteralKind::Bare }
             }
             (None, LiteralKind::Tagged(tag)) => Self::tagged(&self.text, tag.to_ascii_lowercase()),
-            (None, LiteralKind::Typed(iri)) if iri.strip_prefix(XSD) != Some("string") => {
-                self.clone()
-            }
             (None, _) => Self::string(&self.text),
         }
     }
 
     /// As a bound or a time, where a quoted numeral counts as its number.
     fn canonical_value(self) -> Self {
-        Self::bare(&self.text).map_or(self, |bare| bare.canonical())
+        let quoted = Self::bare(&self.text).filter(|_| self.matched_magnitude().is_none());
+        quoted.map_or(self, |bare| bare.canonical())
     }
 }
 
@@ -111,19 +100,11 @@ fn as_bound(bound: Expr) -> Expr {
 
 fn join(relation: Relation, set: Expr) -> Expr {
     match set {
-        Expr::Compare {
-            op,
-            mut path,
-            bound,
-        } => {
+        Expr::Compare { op, mut path, bound } => {
             path.0.insert(0, relation);
             Expr::Compare { op, path, bound }
         }
-        Expr::Entity(class)
-            if !relation.reversed && relation.name.local() == "type.object.type" =>
-        {
-            Expr::Class(class)
-        }
+        Expr::Entity(class) if !relation.reversed && relation.name.local() == "type.object.type" => Expr::Class(class),
         set => Expr::join(relation, set),
     }
 }
@@ -133,18 +114,13 @@ fn union(disjuncts: Vec<Expr>) -> Expr {
     let mut operands = Vec::new();
     for disjunct in disjuncts {
         match disjunct {
-            Expr::Join(relation, set) => joined
-                .entry(relation)
-                .or_default()
-                .extend(set.disjuncts().into_iter().cloned()),
+            Expr::Join(relation, set) => {
+                joined.entry(relation).or_default().extend(set.disjuncts().into_iter().cloned())
+            }
             other => operands.push(other),
         }
     }
-    operands.extend(
-        joined
-            .into_iter()
-            .map(|(relation, sets)| join(relation, union(sets))),
-    );
+    operands.extend(joined.into_iter().map(|(relation, sets)| join(relation, union(sets))));
     nest(operands, Expr::or)
 }
 
@@ -169,11 +145,7 @@ impl Conjunction {
                 self.add(*a);
                 self.add(*b);
             }
-            Expr::During {
-                set,
-                relation,
-                time,
-            } => {
+            Expr::During { set, relation, time } => {
                 self.add(*set);
                 let time = match time {
                     Time::At(date) => Time::At(date.canonical_value()),
@@ -183,8 +155,7 @@ impl Conjunction {
             }
             Expr::Except(set, removed) => {
                 self.add(*set);
-                self.removed
-                    .extend(removed.disjuncts().into_iter().cloned());
+                self.removed.extend(removed.disjuncts().into_iter().cloned());
             }
             set => self.sets.push(set),
         }
@@ -194,34 +165,17 @@ impl Conjunction {
         self.times.sort();
         self.times.dedup();
         let set = nest(self.sets, Expr::and);
-        let set = self
-            .times
-            .into_iter()
-            .fold(set, |set, (time, relation)| set.during(relation, time));
-        if self.removed.is_empty() {
-            set
-        } else {
-            set.except(union(self.removed))
-        }
+        let set = self.times.into_iter().fold(set, |set, (time, relation)| set.during(relation, time));
+        if self.removed.is_empty() { set } else { set.except(union(self.removed)) }
     }
 }
 
 /// Sorts the operands and nests them, the first innermost and rightmost.
 fn nest(mut operands: Vec<Expr>, combine: fn(Expr, Expr) -> Expr) -> Expr {
     // Shape decides before names do, so that forms of one shape get one skeleton.
-    operands.sort_by_cached_key(|form| {
-        (
-            rank(form),
-            Reverse(form.depth()),
-            form.blanked(),
-            form.clone(),
-        )
-    });
+    operands.sort_by_cached_key(|form| (rank(form), Reverse(form.depth()), form.blanked(), form.clone()));
     operands.dedup();
-    operands
-        .into_iter()
-        .reduce(|inner, outer| combine(outer, inner))
-        .expect("an operator has operands")
+    operands.into_iter().reduce(|inner, outer| combine(outer, inner)).expect("an operator has operands")
 }
 
 /// Chains come before the filters that narrow them, and hops from an entity before hops to one.

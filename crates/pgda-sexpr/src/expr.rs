@@ -164,26 +164,17 @@ impl Ranks {
 
     /// The `n`-th best, counting from 1.
     pub const fn nth(n: u32) -> Self {
-        Self {
-            skip: n.saturating_sub(1),
-            take: 1,
-        }
+        Self { skip: n.saturating_sub(1), take: 1 }
     }
 
     /// The places `first` to `last`, counting from 1, or `None` if there are none.
     pub fn between(first: u32, last: u32) -> Option<Self> {
-        (1 <= first && first <= last).then(|| Self {
-            skip: first - 1,
-            take: last - first + 1,
-        })
+        (1 <= first && first <= last).then(|| Self { skip: first - 1, take: last - first + 1 })
     }
 
     /// The first and the last place, counting from 1.
     pub fn places(self) -> (u32, u32) {
-        (
-            self.skip.saturating_add(1),
-            self.skip.saturating_add(self.take),
-        )
+        (self.skip.saturating_add(1), self.skip.saturating_add(self.take))
     }
 }
 
@@ -298,22 +289,13 @@ impl Expr {
 
     /// `(gt path bound)` and its like.
     pub fn compare(op: Comparison, path: impl Into<Path>, bound: impl Into<Self>) -> Self {
-        Self::Compare {
-            op,
-            path: path.into(),
-            bound: Box::new(bound.into()),
-        }
+        Self::Compare { op, path: path.into(), bound: Box::new(bound.into()) }
     }
 
     /// A superlative over this set, with any key and places.
     #[must_use]
     pub fn ranked(self, extreme: Extreme, key: Key, ranks: Ranks) -> Self {
-        Self::Superlative {
-            extreme,
-            set: Box::new(self),
-            key,
-            ranks,
-        }
+        Self::Superlative { extreme, set: Box::new(self), key, ranks }
     }
 
     /// `(ARGMAX self path)`
@@ -331,11 +313,7 @@ impl Expr {
     /// `(TC self relation time)`
     #[must_use]
     pub fn during(self, relation: impl Into<Name>, time: Time) -> Self {
-        Self::During {
-            set: Box::new(self),
-            relation: relation.into(),
-            time,
-        }
+        Self::During { set: Box::new(self), relation: relation.into(), time }
     }
 
     /// `(COUNT self)`
@@ -347,11 +325,7 @@ impl Expr {
     /// `(SUM self path)` or `(AVG self path)`
     #[must_use]
     pub fn aggregate(self, op: Aggregation, path: impl Into<Path>) -> Self {
-        Self::Aggregate {
-            op,
-            set: Box::new(self),
-            path: path.into(),
-        }
+        Self::Aggregate { op, set: Box::new(self), path: path.into() }
     }
 
     /// `(ASK self)`

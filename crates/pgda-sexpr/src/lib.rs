@@ -7,18 +7,19 @@ mod literal;
 mod magnitude;
 mod name;
 mod pattern;
+mod sparql;
 mod spelling;
 mod text;
 mod visit;
 mod vocabulary;
 
-pub use error::{ParseError, UnknownName};
-pub use expr::{
-    Aggregation, Comparison, Expr, Extreme, Key, MAX_DEPTH, MAX_OPERATORS, Path, Ranks, Time,
-};
+pub use error::{ParseError, SparqlError, UnknownName};
+pub use expr::{Aggregation, Comparison, Expr, Extreme, Key, MAX_DEPTH, MAX_OPERATORS, Path, Ranks, Time};
 pub use literal::{Literal, LiteralKind, XSD};
 pub use magnitude::Magnitude;
 pub use name::{Name, Relation, Role, local_name};
 pub use pattern::Pattern;
+pub use spargebra;
+pub use sparql::{Conversion, Note, SparqlConverter, SparqlQuery};
 pub use spelling::{Candidate, Lexicon, Prompt, Spelling, path};
 pub use vocabulary::{FREEBASE, Vocabulary};

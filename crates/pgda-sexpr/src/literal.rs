@@ -30,34 +30,22 @@ pub enum LiteralKind {
 impl Literal {
     /// A bare number or date, or `None` if the text is neither.
     pub fn bare(text: &str) -> Option<Self> {
-        Magnitude::of(text).map(|_| Self {
-            text: text.into(),
-            kind: LiteralKind::Bare,
-        })
+        Magnitude::of(text).map(|_| Self { text: text.into(), kind: LiteralKind::Bare })
     }
 
     /// A string.
     pub fn string(text: impl Into<String>) -> Self {
-        Self {
-            text: text.into(),
-            kind: LiteralKind::String,
-        }
+        Self { text: text.into(), kind: LiteralKind::String }
     }
 
     /// A string in a language.
     pub fn tagged(text: impl Into<String>, language: impl Into<String>) -> Self {
-        Self {
-            text: text.into(),
-            kind: LiteralKind::Tagged(language.into()),
-        }
+        Self { text: text.into(), kind: LiteralKind::Tagged(language.into()) }
     }
 
     /// A value with the full IRI of its datatype.
     pub fn typed(text: impl Into<String>, datatype: impl Into<String>) -> Self {
-        Self {
-            text: text.into(),
-            kind: LiteralKind::Typed(datatype.into()),
-        }
+        Self { text: text.into(), kind: LiteralKind::Typed(datatype.into()) }
     }
 
     /// The number or date that the text spells, however it is marked. A bound is read this way.
@@ -115,9 +103,6 @@ impl Literal {
 
 impl From<i64> for Literal {
     fn from(number: i64) -> Self {
-        Self {
-            text: number.to_string(),
-            kind: LiteralKind::Bare,
-        }
+        Self { text: number.to_string(), kind: LiteralKind::Bare }
     }
 }

@@ -15,7 +15,7 @@ use nom::{IResult, Parser};
 /// written: its zone and any fraction of a second are ignored. A year alone is the same as that number.
 ///
 /// `Ord` is the total order of superlatives: by number or year, then by month, day and time, with
-/// a coarser date before the finer ones inside it. Comparisons use [`compare`](Self::compare).
+/// what is not written counting as 0, so a year comes before its months. Comparisons use [`compare`](Self::compare).
 ///
 /// ```
 /// use pgda_sexpr::Magnitude;
@@ -48,31 +48,21 @@ impl Magnitude {
     /// A finite number.
     pub fn number(number: f64) -> Option<Self> {
         // Adding zero turns -0 into 0.
-        number.is_finite().then_some(Self {
-            scalar: number + 0.0,
-            fields: [0; 5],
-            precision: 0,
-        })
+        number.is_finite().then_some(Self { scalar: number + 0.0, fields: [0; 5], precision: 0 })
     }
 
     fn date(text: &str) -> Option<Self> {
         let year = recognize((opt(char('-')), digit1));
         let time = (field('T'), field(':'), field(':'), opt((char('.'), digit0)));
         let finer = opt((field('-'), opt((field('-'), opt(time)))));
-        let (_, (year, finer)) = all_consuming((year, finer))
-            .parse(without_zone(text))
-            .ok()?;
+        let (_, (year, finer)) = all_consuming((year, finer)).parse(without_zone(text)).ok()?;
         let (fields, precision) = match finer {
             None => ([0; 5], 0),
             Some((month, None)) => ([month, 0, 0, 0, 0], 1),
             Some((month, Some((day, None)))) => ([month, day, 0, 0, 0], 2),
             Some((month, Some((day, Some((h, m, s, _)))))) => ([month, day, h, m, s], 5),
         };
-        Some(Self {
-            fields,
-            precision,
-            ..Self::number(year.parse().ok()?)?
-        })
+        Some(Self { fields, precision, ..Self::number(year.parse().ok()?)? })
     }
 
     /// The number, or the date's year.
@@ -109,12 +99,7 @@ impl std::fmt::Display for Magnitude {
         if self.precision == 0 {
             return write!(f, "{}", self.scalar);
         }
-        write!(
-            f,
-            "{}{:04}",
-            if self.scalar < 0.0 { "-" } else { "" },
-            self.scalar.abs()
-        )?;
+        write!(f, "{}{:04}", if self.scalar < 0.0 { "-" } else { "" }, self.scalar.abs())?;
         let mut marked = "--T::".chars().zip(self.fields());
         marked.try_for_each(|(mark, field)| write!(f, "{mark}{field:02}"))
     }
@@ -130,9 +115,7 @@ fn field<'a>(mark: char) -> impl FnMut(&'a str) -> IResult<&'a str, u8, ()> {
 fn without_zone(text: &str) -> &str {
     match text.as_bytes() {
         [.., b'Z'] => &text[..text.len() - 1],
-        [.., b'+' | b'-', a, b, b':', c, d]
-            if [a, b, c, d].iter().all(|digit| digit.is_ascii_digit()) =>
-        {
+        [.., b'+' | b'-', a, b, b':', c, d] if [a, b, c, d].iter().all(|digit| digit.is_ascii_digit()) => {
             &text[..text.len() - 6]
         }
         _ => text,
@@ -141,8 +124,7 @@ fn without_zone(text: &str) -> &str {
 
 impl Ord for Magnitude {
     fn cmp(&self, other: &Self) -> Ordering {
-        self.compare(other)
-            .then(self.precision.cmp(&other.precision))
+        self.scalar.total_cmp(&other.scalar).then(self.fields.cmp(&other.fields))
     }
 }
 

@@ -27,11 +27,7 @@ impl Name {
 
     /// The name for an identifier as records hold it: an IRI if it has a colon, else a bare name.
     pub fn from_id(id: &str) -> Self {
-        if id.contains(':') {
-            Self::iri(id)
-        } else {
-            Self::bare(id)
-        }
+        if id.contains(':') { Self::iri(id) } else { Self::bare(id) }
     }
 
     /// The name's text, without brackets or bars.
@@ -111,26 +107,17 @@ pub struct Relation {
 impl Relation {
     /// `name`
     pub fn plain(name: impl Into<Name>) -> Self {
-        Self {
-            name: name.into(),
-            reversed: false,
-        }
+        Self { name: name.into(), reversed: false }
     }
 
     /// `(R name)`
     pub fn reversed(name: impl Into<Name>) -> Self {
-        Self {
-            name: name.into(),
-            reversed: true,
-        }
+        Self { name: name.into(), reversed: true }
     }
 
     /// The same predicate the other way round.
     #[must_use]
     pub fn inverse(self) -> Self {
-        Self {
-            reversed: !self.reversed,
-            ..self
-        }
+        Self { reversed: !self.reversed, ..self }
     }
 }

@@ -90,11 +90,7 @@ impl Expr {
         let mut counts = [0; 3];
         Pattern(self.canonical().blanked().map_names(|role, _| {
             counts[role as usize] += 1;
-            Name::bare(format!(
-                "{}{}",
-                ["e", "c", "r"][role as usize],
-                counts[role as usize]
-            ))
+            Name::bare(format!("{}{}", ["e", "c", "r"][role as usize], counts[role as usize]))
         }))
     }
 }

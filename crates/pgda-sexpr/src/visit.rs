@@ -73,18 +73,12 @@ impl Expr {
         let Ok(()) = (|| each_part!(self, visit, &))();
     }
 
-    pub(crate) fn try_parts_mut<E>(
-        &mut self,
-        mut visit: impl FnMut(PartMut<'_>) -> Result<(), E>,
-    ) -> Result<(), E> {
+    pub(crate) fn try_parts_mut<E>(&mut self, mut visit: impl FnMut(PartMut<'_>) -> Result<(), E>) -> Result<(), E> {
         each_part!(self, visit, &mut)
     }
 
     /// Visits every name and literal below this form, in written order.
-    pub(crate) fn try_leaves_mut<E>(
-        &mut self,
-        visit: &mut dyn FnMut(PartMut<'_>) -> Result<(), E>,
-    ) -> Result<(), E> {
+    pub(crate) fn try_leaves_mut<E>(&mut self, visit: &mut dyn FnMut(PartMut<'_>) -> Result<(), E>) -> Result<(), E> {
         self.try_parts_mut(|part| match part {
             Part::Form(form) => form.try_leaves_mut(visit),
             leaf => visit(leaf),
@@ -127,10 +121,7 @@ impl Expr {
 
     /// This form with each name replaced, in the order of [`visit_names`](Self::visit_names).
     /// Stops at the first error.
-    pub fn try_map_names<E>(
-        &self,
-        mut replace: impl FnMut(Role, &Name) -> Result<Name, E>,
-    ) -> Result<Self, E> {
+    pub fn try_map_names<E>(&self, mut replace: impl FnMut(Role, &Name) -> Result<Name, E>) -> Result<Self, E> {
         let mut form = self.clone();
         form.try_leaves_mut(&mut |part| {
             if let Part::Name(role, name) = part {
@@ -174,11 +165,7 @@ impl Expr {
 
     /// How deep operators nest; 0 for an atom.
     pub fn depth(&self) -> usize {
-        self.children()
-            .into_iter()
-            .map(|child| child.depth() + 1)
-            .max()
-            .unwrap_or(0)
+        self.children().into_iter().map(|child| child.depth() + 1).max().unwrap_or(0)
     }
 
     /// The number of operators.

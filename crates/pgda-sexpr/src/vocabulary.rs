@@ -53,9 +53,7 @@ impl Default for Vocabulary {
             type_relation: "http://www.w3.org/1999/02/22-rdf-syntax-ns#type".into(),
             subclass_relation: Some("http://www.w3.org/2000/01/rdf-schema#subClassOf".into()),
             label_relations: labels.map(String::from).into(),
-            periods: PERIODS
-                .map(|(start, end)| (start.into(), end.into()))
-                .into(),
+            periods: PERIODS.map(|(start, end)| (start.into(), end.into())).into(),
             now: None,
         }
     }
@@ -70,9 +68,7 @@ impl Vocabulary {
             now: Some("2015-08-10".into()),
             ..Self::default()
         };
-        preset
-            .label_relations
-            .insert(0, format!("{FREEBASE}type.object.name"));
+        preset.label_relations.insert(0, format!("{FREEBASE}type.object.name"));
         preset
     }
 
@@ -105,9 +101,7 @@ impl Vocabulary {
         };
         self.periods
             .iter()
-            .filter_map(|(start, end)| {
-                Some((stem_before(start).or_else(|| stem_before(end))?, start, end))
-            })
+            .filter_map(|(start, end)| Some((stem_before(start).or_else(|| stem_before(end))?, start, end)))
             .min_by_key(|(stem, ..)| stem.len())
             .map_or_else(
                 || (relation.into(), relation.into()),
@@ -119,18 +113,13 @@ impl Vocabulary {
     pub fn date_of(&self, time: &Time) -> Literal {
         match time {
             Time::At(date) => date.clone(),
-            Time::Now => Literal {
-                text: self.now.clone().unwrap_or_else(today),
-                kind: LiteralKind::Bare,
-            },
+            Time::Now => Literal { text: self.now.clone().unwrap_or_else(today), kind: LiteralKind::Bare },
         }
     }
 }
 
 fn today() -> String {
-    let elapsed = SystemTime::now()
-        .duration_since(UNIX_EPOCH)
-        .unwrap_or_default();
+    let elapsed = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
     date_after_epoch(elapsed.as_secs() / 86_400)
 }
 
@@ -152,8 +141,5 @@ fn date_after_epoch(mut days: u64) -> String {
 
 #[test]
 fn days_become_calendar_dates() {
-    assert_eq!(
-        [0, 11_016, 19_722].map(date_after_epoch),
-        ["1970-01-01", "2000-02-29", "2023-12-31"]
-    );
+    assert_eq!([0, 11_016, 19_722].map(date_after_epoch), ["1970-01-01", "2000-02-29", "2023-12-31"]);
 }

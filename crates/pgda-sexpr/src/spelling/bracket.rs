@@ -23,11 +23,7 @@ impl Dialect for Bracket {
             atom::quoted(inside, NAME_QUOTE)?
         } else {
             let closes = |&at: &usize| atom::word(&inside[at + 2..]).1.is_empty();
-            let end = inside
-                .match_indices(" ]")
-                .map(|(at, _)| at)
-                .find(closes)
-                .ok_or(CLOSED)?;
+            let end = inside.match_indices(" ]").map(|(at, _)| at).find(closes).ok_or(CLOSED)?;
             (&inside[end..], inside[..end].trim_ascii_end().into())
         };
         let rest = rest.trim_ascii_start().strip_prefix(']').ok_or(CLOSED)?;

@@ -78,10 +78,7 @@ impl Lexicon {
         spelling: Spelling,
         entries: impl IntoIterator<Item = (Role, I, Option<L>)>,
     ) -> Self {
-        let mut lexicon = Self {
-            spelling,
-            ..Self::default()
-        };
+        let mut lexicon = Self { spelling, ..Self::default() };
         lexicon.extend(entries);
         lexicon
     }
@@ -91,13 +88,9 @@ impl Lexicon {
         &mut self,
         entries: impl IntoIterator<Item = (Role, I, Option<L>)>,
     ) {
-        let mut entries: Vec<(Role, String, Option<String>)> = entries
-            .into_iter()
-            .map(|(role, iri, label)| (role, iri.into(), label.map(Into::into)))
-            .collect();
-        entries.sort_by(|a, b| {
-            (a.0, &a.1, a.2.is_none(), &a.2).cmp(&(b.0, &b.1, b.2.is_none(), &b.2))
-        });
+        let mut entries: Vec<(Role, String, Option<String>)> =
+            entries.into_iter().map(|(role, iri, label)| (role, iri.into(), label.map(Into::into))).collect();
+        entries.sort_by(|a, b| (a.0, &a.1, a.2.is_none(), &a.2).cmp(&(b.0, &b.1, b.2.is_none(), &b.2)));
         entries.dedup_by(|later, first| (later.0, &later.1) == (first.0, &first.1));
         let mut ladders: [Vec<Ladder>; 3] = Default::default();
         for (role, iri, label) in entries {
@@ -105,10 +98,7 @@ impl Lexicon {
                 ladders[role as usize].push(Ladder::new(self.spelling, role, iri, label));
             }
         }
-        self.by_role
-            .iter_mut()
-            .zip(ladders)
-            .for_each(|(names, ladders)| names.assign(ladders));
+        self.by_role.iter_mut().zip(ladders).for_each(|(names, ladders)| names.assign(ladders));
     }
 
     /// The spelling that the names are made for.
@@ -118,64 +108,39 @@ impl Lexicon {
 
     /// The spelled name of an IRI.
     pub fn name(&self, role: Role, iri: &str) -> Option<&str> {
-        self.by_role[role as usize]
-            .of_iri
-            .get(iri)
-            .map(String::as_str)
+        self.by_role[role as usize].of_iri.get(iri).map(String::as_str)
     }
 
     /// The IRI of a spelled name.
     pub fn iri(&self, role: Role, name: &str) -> Option<&str> {
-        self.by_role[role as usize]
-            .to_iri
-            .get(name)
-            .map(String::as_str)
+        self.by_role[role as usize].to_iri.get(name).map(String::as_str)
     }
 
     /// Each `(IRI, spelled name)` of a role, in the order of the IRIs.
     pub fn entries(&self, role: Role) -> impl Iterator<Item = (&str, &str)> {
-        self.by_role[role as usize]
-            .of_iri
-            .iter()
-            .map(|(iri, name)| (iri.as_str(), name.as_str()))
+        self.by_role[role as usize].of_iri.iter().map(|(iri, name)| (iri.as_str(), name.as_str()))
     }
 
     /// Replaces a form's IRIs with their spelled names.
     pub fn spell(&self, form: &Expr, candidates: &[Candidate]) -> Result<Expr, UnknownName> {
         translate(form, |role, iri| {
-            let candidate = candidates
-                .iter()
-                .find(|c| role == Role::Entity && c.iri == iri);
-            candidate
-                .map(|c| c.name.as_str())
-                .or_else(|| self.name(role, iri))
-                .map(Name::bare)
+            let candidate = candidates.iter().find(|c| role == Role::Entity && c.iri == iri);
+            candidate.map(|c| c.name.as_str()).or_else(|| self.name(role, iri)).map(Name::bare)
         })
     }
 
     /// Replaces a form's spelled names with their IRIs. Of candidates that share a name, it takes the first.
     pub fn ground(&self, form: &Expr, candidates: &[Candidate]) -> Result<Expr, UnknownName> {
         translate(form, |role, name| {
-            let candidate = candidates
-                .iter()
-                .find(|c| role == Role::Entity && c.name == name);
-            candidate
-                .map(|c| c.iri.as_str())
-                .or_else(|| self.iri(role, name))
-                .map(Name::from_id)
+            let candidate = candidates.iter().find(|c| role == Role::Entity && c.name == name);
+            candidate.map(|c| c.iri.as_str()).or_else(|| self.iri(role, name)).map(Name::from_id)
         })
     }
 }
 
-fn translate(
-    form: &Expr,
-    look_up: impl Fn(Role, &str) -> Option<Name>,
-) -> Result<Expr, UnknownName> {
+fn translate(form: &Expr, look_up: impl Fn(Role, &str) -> Option<Name>) -> Result<Expr, UnknownName> {
     form.try_map_names(|role, name| {
-        look_up(role, name.as_str()).ok_or_else(|| UnknownName {
-            role,
-            name: name.as_str().into(),
-        })
+        look_up(role, name.as_str()).ok_or_else(|| UnknownName { role, name: name.as_str().into() })
     })
 }
 
@@ -191,13 +156,7 @@ struct Stored {
 impl From<Lexicon> for Stored {
     fn from(lexicon: Lexicon) -> Self {
         let [entities, classes, relations] = lexicon.by_role.map(|names| names.of_iri);
-        Self {
-            version: VERSION,
-            spelling: lexicon.spelling,
-            entities,
-            classes,
-            relations,
-        }
+        Self { version: VERSION, spelling: lexicon.spelling, entities, classes, relations }
     }
 }
 
@@ -211,16 +170,8 @@ impl TryFrom<Stored> for Lexicon {
                 stored.version
             ));
         }
-        let mut lexicon = Self {
-            spelling: stored.spelling,
-            ..Self::default()
-        };
-        for (names, table) in
-            lexicon
-                .by_role
-                .iter_mut()
-                .zip([stored.entities, stored.classes, stored.relations])
-        {
+        let mut lexicon = Self { spelling: stored.spelling, ..Self::default() };
+        for (names, table) in lexicon.by_role.iter_mut().zip([stored.entities, stored.classes, stored.relations]) {
             for (iri, name) in table {
                 if !names.insert(iri, name.clone()) {
                     return Err(format!("the lexicon gives the name `{name}` to two IRIs"));

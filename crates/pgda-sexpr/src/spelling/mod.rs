@@ -66,16 +66,11 @@ const NAME_QUOTE: char = '`';
 fn stands_bare(name: &str, ends_name: impl Fn(&str) -> bool) -> bool {
     !name.starts_with(NAME_QUOTE)
         && !name.contains(char::is_control)
-        && name
-            .split(' ')
-            .all(|word| !word.is_empty() && !ends_name(word))
+        && name.split(' ').all(|word| !word.is_empty() && !ends_name(word))
 }
 
 /// The text with each run of white space or control characters made one space.
 fn one_line(text: &str) -> String {
     let words = text.split(|c: char| c.is_whitespace() || c.is_control());
-    words
-        .filter(|word| !word.is_empty())
-        .collect::<Vec<_>>()
-        .join(" ")
+    words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")
 }

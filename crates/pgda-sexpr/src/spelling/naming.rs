@@ -13,16 +13,11 @@ pub(super) struct Ladder {
 impl Ladder {
     pub(super) fn new(spelling: Spelling, role: Role, iri: String, label: Option<String>) -> Self {
         let local = local_name(&iri);
-        let label = label
-            .map(|label| one_line(&label))
-            .filter(|label| !label.is_empty());
-        let is_freebase_id =
-            role == Role::Entity && (local.starts_with("m.") || local.starts_with("g."));
+        let label = label.map(|label| one_line(&label)).filter(|label| !label.is_empty());
+        let is_freebase_id = role == Role::Entity && (local.starts_with("m.") || local.starts_with("g."));
         let mut names = match (label, spelling) {
             // ChatKBQA spells a dotted relation or class from its identifier, whatever its label.
-            (Some(label), _)
-                if spelling == Spelling::Path || role == Role::Entity || !local.contains('.') =>
-            {
+            (Some(label), _) if spelling == Spelling::Path || role == Role::Entity || !local.contains('.') => {
                 let qualified = format!("{label} ({local})");
                 vec![label, qualified]
             }
@@ -35,18 +30,11 @@ impl Ladder {
         }
         names.retain(|name| !name.trim().is_empty());
         names.push(iri.clone());
-        Self {
-            iri,
-            names,
-            rung: 0,
-        }
+        Self { iri, names, rung: 0 }
     }
 
     pub(super) fn name(&self) -> String {
-        self.names
-            .get(self.rung)
-            .cloned()
-            .unwrap_or_else(|| format!("{} ({})", self.iri, self.rung))
+        self.names.get(self.rung).cloned().unwrap_or_else(|| format!("{} ({})", self.iri, self.rung))
     }
 
     pub(super) fn climb(&mut self) {
@@ -57,10 +45,7 @@ impl Ladder {
 /// The last part of a dotted name in words, then the last two parts, and so on.
 fn tails(role: Role, local: &str) -> Vec<String> {
     let parts: Vec<_> = local.split('.').map(|part| words(role, part)).collect();
-    (0..parts.len())
-        .rev()
-        .map(|first| one_line(&parts[first..].join(" ")))
-        .collect()
+    (0..parts.len()).rev().map(|first| one_line(&parts[first..].join(" "))).collect()
 }
 
 /// Parts `located_in` and `hasManager` into words. A relation's inner capitals are lowered, acronyms aside.
@@ -72,10 +57,7 @@ fn words(role: Role, part: &str) -> String {
         if starts_word {
             words.push(' ');
         }
-        if starts_word
-            && role == Role::Relation
-            && chars.get(at + 1).is_some_and(|next| next.is_lowercase())
-        {
+        if starts_word && role == Role::Relation && chars.get(at + 1).is_some_and(|next| next.is_lowercase()) {
             words.extend(c.to_lowercase());
         } else {
             words.push(if c == '_' { ' ' } else { c });
@@ -86,7 +68,5 @@ fn words(role: Role, part: &str) -> String {
 
 /// The last part of a namespace that is a word: `foaf` in `http://xmlns.com/foaf/0.1/`.
 fn namespace_word(namespace: &str) -> Option<&str> {
-    namespace
-        .rsplit(['/', '#', ':'])
-        .find(|part| part.starts_with(char::is_alphabetic))
+    namespace.rsplit(['/', '#', ':']).find(|part| part.starts_with(char::is_alphabetic))
 }

@@ -24,12 +24,7 @@ impl Candidate {
     /// A candidate named by its label.
     pub fn new(iri: impl Into<String>, label: impl Into<String>, kind: Option<String>) -> Self {
         let label = label.into();
-        Self {
-            iri: iri.into(),
-            name: label.clone(),
-            label,
-            kind,
-        }
+        Self { iri: iri.into(), name: label.clone(), label, kind }
     }
 
     /// Names one question's candidates: the label, or `label (Kind)` where candidates of different
@@ -37,10 +32,7 @@ impl Candidate {
     pub fn assign_names(candidates: &mut [Self]) {
         let mut kinds: HashMap<String, HashSet<Option<String>>> = HashMap::new();
         for candidate in &*candidates {
-            kinds
-                .entry(candidate.label.clone())
-                .or_default()
-                .insert(candidate.kind.clone());
+            kinds.entry(candidate.label.clone()).or_default().insert(candidate.kind.clone());
         }
         for candidate in candidates {
             candidate.name = match &candidate.kind {
@@ -112,18 +104,13 @@ impl Prompt {
             .map(|(entry, _)| entry)
             .collect();
         entries.retain(|entry| seen.insert(entry.clone()));
-        if entries.is_empty() {
-            format!("{question} =>")
-        } else {
-            format!("{question}\n {} =>", entries.join("; "))
-        }
+        if entries.is_empty() { format!("{question} =>") } else { format!("{question}\n {} =>", entries.join("; ")) }
     }
 }
 
 /// Whether `words` stand in the text, and not merely inside a longer word.
 fn has_words(text: &str, words: &str) -> bool {
     text.match_indices(words).any(|(at, _)| {
-        !text[..at].ends_with(char::is_alphanumeric)
-            && !text[at + words.len()..].starts_with(char::is_alphanumeric)
+        !text[..at].ends_with(char::is_alphanumeric) && !text[at + words.len()..].starts_with(char::is_alphanumeric)
     })
 }

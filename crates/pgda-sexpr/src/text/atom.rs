@@ -16,9 +16,7 @@ type Read<'a, T> = Result<(&'a str, T), &'static str>;
 
 /// Splits the text at the first space or parenthesis, and returns the rest and the word.
 pub(crate) fn word(text: &str) -> (&str, &str) {
-    let end = text
-        .bytes()
-        .position(|byte| byte <= b')' && matches!(byte, 0..=b' ' | b'(' | b')'));
+    let end = text.bytes().position(|byte| byte <= b')' && matches!(byte, 0..=b' ' | b'(' | b')'));
     let (word, rest) = text.split_at(end.unwrap_or(text.len()));
     (rest, word)
 }
@@ -37,9 +35,7 @@ pub(crate) fn read(text: &str) -> Read<'_, Atom> {
 
 fn classify(word: &str) -> Result<Atom, &'static str> {
     // One pass without early exit, which the compiler vectorises: most words have neither mark.
-    let marked = word
-        .bytes()
-        .fold(false, |seen, byte| seen | (byte == b'^') | (byte == b':'));
+    let marked = word.bytes().fold(false, |seen, byte| seen | (byte == b'^') | (byte == b':'));
     if marked && let Some((text, suffix)) = word.split_once("^^") {
         return match datatype(suffix)? {
             ("", datatype) => Ok(Atom::Literal(Literal::typed(text, datatype))),
@@ -48,21 +44,15 @@ fn classify(word: &str) -> Result<Atom, &'static str> {
     }
     Ok(match Literal::bare(word) {
         Some(literal) => Atom::Literal(literal),
-        None if marked && word.contains(':') => Atom::Name(if word.contains("://") {
-            Name::iri(word)
-        } else {
-            Name::Prefixed(word.into())
-        }),
+        None if marked && word.contains(':') => {
+            Atom::Name(if word.contains("://") { Name::iri(word) } else { Name::Prefixed(word.into()) })
+        }
         None => Atom::Name(Name::bare(word)),
     })
 }
 
 fn iri(text: &str) -> Read<'_, &str> {
-    let mut iri = delimited(
-        char::<_, ()>('<'),
-        take_till(|c| c == '>' || c == '\n'),
-        char('>'),
-    );
+    let mut iri = delimited(char::<_, ()>('<'), take_till(|c| c == '>' || c == '\n'), char('>'));
     iri.parse(text).map_err(|_| "an IRI closed by `>`")
 }
 
@@ -134,19 +124,12 @@ pub(crate) fn write_quoted(out: &mut dyn Write, text: &str, mark: char) -> fmt::
 
 /// Whether the text reads back as one word with no mark in it.
 fn is_plain_word(text: &str) -> bool {
-    word(text).0.is_empty()
-        && !text.is_empty()
-        && !text.starts_with(['"', '|', '<'])
-        && !text.contains('^')
+    word(text).0.is_empty() && !text.is_empty() && !text.starts_with(['"', '|', '<']) && !text.contains('^')
 }
 
 pub(crate) fn write_name(out: &mut dyn Write, name: &Name) -> fmt::Result {
-    let is_plain = |text: &str| {
-        is_plain_word(text)
-            && !text.contains(':')
-            && text != "SELF"
-            && Magnitude::of(text).is_none()
-    };
+    let is_plain =
+        |text: &str| is_plain_word(text) && !text.contains(':') && text != "SELF" && Magnitude::of(text).is_none();
     match name {
         Name::Iri(iri) => write!(out, "<{iri}>"),
         Name::Bare(text) if !is_plain(text) => write_quoted(out, text, '|'),

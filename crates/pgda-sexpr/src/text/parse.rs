@@ -6,8 +6,8 @@ use super::atom::word;
 use super::{Atom, Dialect, Place};
 use crate::error::shallower;
 use crate::{
-    Aggregation, Comparison, Expr, Extreme, Key, Literal, MAX_DEPTH, MAX_OPERATORS, Name,
-    ParseError, Path, Ranks, Relation, Time,
+    Aggregation, Comparison, Expr, Extreme, Key, Literal, MAX_DEPTH, MAX_OPERATORS, Name, ParseError, Path, Ranks,
+    Relation, Time,
 };
 
 // Boxed, to keep the results of the hot path small.
@@ -28,26 +28,13 @@ pub(crate) struct Parser<'a, D> {
 impl<'a, D: Dialect> Parser<'a, D> {
     pub(crate) fn new(text: &'a str) -> Self {
         let rest = text.trim_start_matches('\u{feff}').trim_ascii_start();
-        Self {
-            length: text.len(),
-            rest,
-            depth: 0,
-            operators: 0,
-            dialect: PhantomData,
-        }
+        Self { length: text.len(), rest, depth: 0, operators: 0, dialect: PhantomData }
     }
 
     /// Reads one item, which must be all of the text.
-    pub(crate) fn whole<T>(
-        mut self,
-        item: impl FnOnce(&mut Self) -> Parsed<T>,
-    ) -> Result<T, ParseError> {
+    pub(crate) fn whole<T>(mut self, item: impl FnOnce(&mut Self) -> Parsed<T>) -> Result<T, ParseError> {
         let item = item(&mut self).map_err(|error| *error)?;
-        if self.rest.is_empty() {
-            Ok(item)
-        } else {
-            Err(*self.expected("the end of the form"))
-        }
+        if self.rest.is_empty() { Ok(item) } else { Err(*self.expected("the end of the form")) }
     }
 
     pub(crate) fn form(&mut self) -> Parsed<Expr> {
@@ -81,9 +68,7 @@ impl<'a, D: Dialect> Parser<'a, D> {
             b"AND" => self.form()?.and(self.form()?),
             b"OR" => self.operand(place)?.or(self.operand(place)?),
             b"EXCEPT" => self.form()?.except(self.operand(Place::Entity)?),
-            b"CONS" => self
-                .form()?
-                .and(Expr::join(self.relation()?, self.operand(Place::Entity)?)),
+            b"CONS" => self.form()?.and(Expr::join(self.relation()?, self.operand(Place::Entity)?)),
             b"HAS" => Expr::Has(self.relation()?),
             b"COUNT" => self.form()?.count(),
             b"ARGMAX" => self.superlative(Extreme::Max)?,
@@ -93,9 +78,7 @@ impl<'a, D: Dialect> Parser<'a, D> {
             b"GT" => self.comparison(Comparison::Greater)?,
             b"GE" => self.comparison(Comparison::GreaterOrEqual)?,
             b"LESS" => self.worded_comparison(Comparison::Less, Comparison::LessOrEqual)?,
-            b"GREATER" => {
-                self.worded_comparison(Comparison::Greater, Comparison::GreaterOrEqual)?
-            }
+            b"GREATER" => self.worded_comparison(Comparison::Greater, Comparison::GreaterOrEqual)?,
             b"TC" => self.form()?.during(self.name()?, self.time()?),
             b"SUM" => self.form()?.aggregate(Aggregation::Sum, self.path()?),
             b"AVG" => self.form()?.aggregate(Aggregation::Average, self.path()?),
@@ -107,11 +90,7 @@ impl<'a, D: Dialect> Parser<'a, D> {
     }
 
     fn comparison(&mut self, op: Comparison) -> Parsed<Expr> {
-        Ok(Expr::compare(
-            op,
-            self.path()?,
-            self.operand(Place::Entity)?,
-        ))
+        Ok(Expr::compare(op, self.path()?, self.operand(Place::Entity)?))
     }
 
     fn worded_comparison(&mut self, than: Comparison, equal: Comparison) -> Parsed<Expr> {
@@ -137,11 +116,7 @@ impl<'a, D: Dialect> Parser<'a, D> {
             return self.path().map(Key::Value);
         }
         let path = self.path()?;
-        let among = if self.rest.starts_with(')') {
-            None
-        } else {
-            Some(Box::new(self.form()?))
-        };
+        let among = if self.rest.starts_with(')') { None } else { Some(Box::new(self.form()?)) };
         self.close()?;
         Ok(Key::Count { path, among })
     }
@@ -158,15 +133,12 @@ impl<'a, D: Dialect> Parser<'a, D> {
             return Ok(Ranks::FIRST);
         };
         self.close()?;
-        Ranks::between(first, last)
-            .ok_or_else(|| self.expected_at(start, "places that rise from 1"))
+        Ranks::between(first, last).ok_or_else(|| self.expected_at(start, "places that rise from 1"))
     }
 
     fn place_number(&mut self) -> Parsed<u32> {
         let (rest, digits) = word(self.rest);
-        let number = digits
-            .parse()
-            .map_err(|_| self.expected("a whole number"))?;
+        let number = digits.parse().map_err(|_| self.expected("a whole number"))?;
         self.advance(rest);
         Ok(number)
     }
@@ -243,10 +215,7 @@ impl<'a, D: Dialect> Parser<'a, D> {
         let (rest, word) = word(self.rest);
         self.advance(rest);
         let upper = buffer.get_mut(..word.len()).unwrap_or_default();
-        upper
-            .iter_mut()
-            .zip(word.bytes())
-            .for_each(|(to, from)| *to = from.to_ascii_uppercase());
+        upper.iter_mut().zip(word.bytes()).for_each(|(to, from)| *to = from.to_ascii_uppercase());
         upper
     }
 
@@ -270,11 +239,7 @@ impl<'a, D: Dialect> Parser<'a, D> {
     }
 
     fn close(&mut self) -> Parsed<()> {
-        if self.eat(b')') {
-            Ok(())
-        } else {
-            Err(self.expected("`)`"))
-        }
+        if self.eat(b')') { Ok(()) } else { Err(self.expected("`)`")) }
     }
 
     fn eat(&mut self, byte: u8) -> bool {

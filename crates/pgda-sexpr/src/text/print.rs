@@ -34,10 +34,7 @@ pub(crate) struct Printer<'a, D> {
 
 impl<'a, D: Dialect> Printer<'a, D> {
     pub(crate) fn new(out: &'a mut dyn Write) -> Self {
-        Self {
-            out,
-            dialect: PhantomData,
-        }
+        Self { out, dialect: PhantomData }
     }
 
     pub(crate) fn form(&mut self, form: &Expr) -> Result {
@@ -53,11 +50,7 @@ impl<'a, D: Dialect> Printer<'a, D> {
     }
 
     pub(crate) fn relation(&mut self, relation: &Relation) -> Result {
-        if relation.reversed {
-            self.list("R", &[Item::Name(&relation.name)])
-        } else {
-            self.name(&relation.name)
-        }
+        if relation.reversed { self.list("R", &[Item::Name(&relation.name)]) } else { self.name(&relation.name) }
     }
 
     pub(crate) fn path(&mut self, path: &Path) -> Result {
@@ -75,43 +68,20 @@ impl<'a, D: Dialect> Printer<'a, D> {
             Expr::And(a, b) => self.list("AND", &[set(a), set(b)]),
             Expr::Or(a, b) => self.list("OR", &[Item::Form(a, place), Item::Form(b, place)]),
             Expr::Except(a, b) => self.list("EXCEPT", &[set(a), object(b)]),
-            Expr::Compare { op, path, bound } => self.list(
-                D::COMPARISONS[*op as usize],
-                &[Item::Steps(path.steps()), object(bound)],
-            ),
-            Expr::Superlative {
-                extreme,
-                set: of,
-                key,
-                ranks,
-            } => {
-                let operator = if *extreme == Extreme::Max {
-                    "ARGMAX"
-                } else {
-                    "ARGMIN"
-                };
-                let items = [set(of), Item::Key(key), Item::Ranks(*ranks)];
-                self.list(
-                    operator,
-                    if *ranks == Ranks::FIRST {
-                        &items[..2]
-                    } else {
-                        &items
-                    },
-                )
+            Expr::Compare { op, path, bound } => {
+                self.list(D::COMPARISONS[*op as usize], &[Item::Steps(path.steps()), object(bound)])
             }
-            Expr::During {
-                set: of,
-                relation,
-                time,
-            } => self.list("TC", &[set(of), Item::Name(relation), Item::Time(time)]),
+            Expr::Superlative { extreme, set: of, key, ranks } => {
+                let operator = if *extreme == Extreme::Max { "ARGMAX" } else { "ARGMIN" };
+                let items = [set(of), Item::Key(key), Item::Ranks(*ranks)];
+                self.list(operator, if *ranks == Ranks::FIRST { &items[..2] } else { &items })
+            }
+            Expr::During { set: of, relation, time } => {
+                self.list("TC", &[set(of), Item::Name(relation), Item::Time(time)])
+            }
             Expr::Count(of) => self.list("COUNT", &[set(of)]),
             Expr::Aggregate { op, set: of, path } => {
-                let operator = if *op == Aggregation::Sum {
-                    "SUM"
-                } else {
-                    "AVG"
-                };
+                let operator = if *op == Aggregation::Sum { "SUM" } else { "AVG" };
                 self.list(operator, &[set(of), Item::Steps(path.steps())])
             }
             Expr::Ask(of) => self.list("ASK", &[set(of)]),
@@ -123,18 +93,12 @@ impl<'a, D: Dialect> Printer<'a, D> {
             Item::Form(form, place) => self.operand(form, place),
             Item::Name(name) => self.name(name),
             Item::Relation(relation) | Item::Steps([relation]) => self.relation(relation),
-            Item::Steps(steps) => self.list(
-                "JOIN",
-                &[Item::Relation(&steps[0]), Item::Steps(&steps[1..])],
-            ),
+            Item::Steps(steps) => self.list("JOIN", &[Item::Relation(&steps[0]), Item::Steps(&steps[1..])]),
             Item::Key(Key::Value(path)) => self.path(path),
-            Item::Key(Key::Count { path, among: None }) => {
-                self.list("COUNT", &[Item::Steps(path.steps())])
+            Item::Key(Key::Count { path, among: None }) => self.list("COUNT", &[Item::Steps(path.steps())]),
+            Item::Key(Key::Count { path, among: Some(among) }) => {
+                self.list("COUNT", &[Item::Steps(path.steps()), set(among)])
             }
-            Item::Key(Key::Count {
-                path,
-                among: Some(among),
-            }) => self.list("COUNT", &[Item::Steps(path.steps()), set(among)]),
             Item::Key(Key::Itself) => self.out.write_str("SELF"),
             Item::Ranks(ranks) => match ranks.places() {
                 (1, last) => self.list("TOP", &[Item::Number(last)]),

@@ -2,33 +2,19 @@
 
 use super::{Direction, Lexeme, Mark, Next, Slot, Usage};
 use crate::{
-    Aggregation, Comparison, Expr, Extreme, Key, Literal, LiteralKind, MAX_DEPTH, MAX_OPERATORS,
-    Name, Path, Ranks, Relation, Time,
+    Aggregation, Comparison, Expr, Extreme, Key, Literal, LiteralKind, MAX_DEPTH, MAX_OPERATORS, Name, Path, Ranks,
+    Relation, Time,
 };
 
-const CONSTANTS: [Next; 3] = [
-    Next::Slot(Slot::Entity),
-    Next::Slot(Slot::Number),
-    Next::Slot(Slot::String),
-];
+const CONSTANTS: [Next; 3] = [Next::Slot(Slot::Entity), Next::Slot(Slot::Number), Next::Slot(Slot::String)];
 
 /// The steps that can also start a chain.
-const FILTERS: [Mark; 6] = [
-    Mark::Class,
-    Mark::Has,
-    Mark::Above,
-    Mark::Below,
-    Mark::AtLeast,
-    Mark::AtMost,
-];
+const FILTERS: [Mark; 6] = [Mark::Class, Mark::Has, Mark::Above, Mark::Below, Mark::AtLeast, Mark::AtMost];
 
 /// The steps that need a set.
 const STEPS: [Mark; 17] = {
     use Mark::*;
-    [
-        Forward, Backward, And, Or, Not, Max, Min, Most, Fewest, Highest, Lowest, During, Now,
-        Count, Sum, Average, Any,
-    ]
+    [Forward, Backward, And, Or, Not, Max, Min, Most, Fewest, Highest, Lowest, During, Now, Count, Sum, Average, Any]
 };
 
 #[derive(Clone, Debug, Default)]
@@ -109,13 +95,7 @@ impl Op {
 
     /// The marks that may prolong the step once it is whole.
     fn sequels(&self) -> &'static [Mark] {
-        const ALL: &[Mark] = &[
-            Mark::PathForward,
-            Mark::PathBackward,
-            Mark::Top,
-            Mark::Nth,
-            Mark::Ranks,
-        ];
+        const ALL: &[Mark] = &[Mark::PathForward, Mark::PathBackward, Mark::Top, Mark::Nth, Mark::Ranks];
         match self {
             Self::Order(_) | Self::Count(..) => ALL,
             Self::Compare(..) | Self::Total(_) => &ALL[..2],
@@ -127,21 +107,13 @@ impl Op {
 
 impl Step {
     fn result(self) -> Option<Expr> {
-        let Self {
-            before,
-            op,
-            mut path,
-        } = self;
+        let Self { before, op, mut path } = self;
         let first = |extreme, key| Some(before.clone()?.ranked(extreme, key, Ranks::FIRST));
         Some(match op {
             Op::Order(extreme) => first(extreme, Key::Value(Path::new(path)?))?,
-            Op::Count(extreme, among) => first(
-                extreme,
-                Key::Count {
-                    path: Path::new(path)?,
-                    among: among.map(Box::new),
-                },
-            )?,
+            Op::Count(extreme, among) => {
+                first(extreme, Key::Count { path: Path::new(path)?, among: among.map(Box::new) })?
+            }
             Op::Itself(extreme) => first(extreme, Key::Itself)?,
             Op::Has => narrow(before, Expr::Has(path.pop()?)),
             Op::Compare(op, bound) => narrow(before, Expr::compare(op, Path::new(path)?, bound)),
@@ -166,10 +138,7 @@ impl Grammar {
             State::Between if self.in_branch() => {
                 vec![Next::Mark(Mark::Forward), Next::Mark(Mark::Backward)]
             }
-            State::Between if self.set.is_none() => CONSTANTS
-                .into_iter()
-                .chain(FILTERS.map(Next::Mark))
-                .collect(),
+            State::Between if self.set.is_none() => CONSTANTS.into_iter().chain(FILTERS.map(Next::Mark)).collect(),
             State::Between => self.steps(&[]),
             State::Open(step) => self.steps(step.op.sequels()),
             State::Hop(direction) => vec![relation(*direction, Usage::Hop)],
@@ -187,30 +156,16 @@ impl Grammar {
     }
 
     fn steps(&self, sequels: &[Mark]) -> Vec<Next> {
-        let end = if self.outer.is_empty() {
-            Next::End
-        } else {
-            Next::Mark(Mark::Close)
-        };
-        STEPS
-            .iter()
-            .chain(&FILTERS)
-            .chain(sequels)
-            .map(|&mark| Next::Mark(mark))
-            .chain([end])
-            .collect()
+        let end = if self.outer.is_empty() { Next::End } else { Next::Mark(Mark::Close) };
+        STEPS.iter().chain(&FILTERS).chain(sequels).map(|&mark| Next::Mark(mark)).chain([end]).collect()
     }
 
     /// The machine after one more lexeme, or `None` if that may not come next.
     pub(super) fn after(&self, lexeme: Lexeme) -> Option<Self> {
         let fits = |next: &Next| match (next, &lexeme) {
             (Next::Mark(expected), Lexeme::Mark(mark)) => expected == mark,
-            (Next::Slot(Slot::Entity | Slot::Class | Slot::Relation { .. }), Lexeme::Name(_)) => {
-                true
-            }
-            (Next::Slot(Slot::Number | Slot::Place), Lexeme::Literal(value)) => {
-                value.kind == LiteralKind::Bare
-            }
+            (Next::Slot(Slot::Entity | Slot::Class | Slot::Relation { .. }), Lexeme::Name(_)) => true,
+            (Next::Slot(Slot::Number | Slot::Place), Lexeme::Literal(value)) => value.kind == LiteralKind::Bare,
             (Next::Slot(Slot::String), Lexeme::Literal(_)) => true,
             _ => false,
         };
@@ -226,11 +181,7 @@ impl Grammar {
     }
 
     fn take_mark(&mut self, state: State, mark: Mark) -> Option<State> {
-        let extreme = if matches!(mark, Mark::Max | Mark::Most | Mark::Highest) {
-            Extreme::Max
-        } else {
-            Extreme::Min
-        };
+        let extreme = if matches!(mark, Mark::Max | Mark::Most | Mark::Highest) { Extreme::Max } else { Extreme::Min };
         Some(match mark {
             Mark::Forward => State::Hop(Direction::Out),
             Mark::Backward => State::Hop(Direction::In),
@@ -264,20 +215,8 @@ impl Grammar {
     fn take_name(&mut self, state: State, name: Name) -> Option<State> {
         match state {
             State::Hop(direction) => {
-                self.change(|set| {
-                    Expr::join(
-                        Relation {
-                            name,
-                            reversed: direction == Direction::Out,
-                        },
-                        set,
-                    )
-                })?;
-                if self.in_branch() {
-                    self.close()
-                } else {
-                    Some(State::Between)
-                }
+                self.change(|set| Expr::join(Relation { name, reversed: direction == Direction::Out }, set))?;
+                if self.in_branch() { self.close() } else { Some(State::Between) }
             }
             State::Class => {
                 self.set = Some(narrow(self.set.take(), Expr::Class(name)));
@@ -326,11 +265,7 @@ impl Grammar {
             return None;
         };
         let grouped = start.is_none();
-        self.outer.push(Waiting {
-            set: std::mem::replace(&mut self.set, start),
-            inner,
-            grouped,
-        });
+        self.outer.push(Waiting { set: std::mem::replace(&mut self.set, start), inner, grouped });
         Some(State::Between)
     }
 
@@ -352,11 +287,7 @@ impl Grammar {
     }
 
     fn step(&self, op: Op) -> Step {
-        Step {
-            before: self.set.clone(),
-            op,
-            path: Vec::new(),
-        }
+        Step { before: self.set.clone(), op, path: Vec::new() }
     }
 
     fn step_of(&self, state: State) -> Option<Step> {
@@ -385,15 +316,13 @@ impl Grammar {
         let State::Path(step, _) = &self.state else {
             return self.set.clone();
         };
-        step.path
-            .iter()
-            .fold(step.before.clone(), |nodes, relation| {
-                let inverse = relation.clone().inverse();
-                Some(match nodes {
-                    Some(nodes) => Expr::join(inverse, nodes),
-                    None => Expr::Has(inverse),
-                })
+        step.path.iter().fold(step.before.clone(), |nodes, relation| {
+            let inverse = relation.clone().inverse();
+            Some(match nodes {
+                Some(nodes) => Expr::join(inverse, nodes),
+                None => Expr::Has(inverse),
             })
+        })
     }
 
     pub(super) fn path(&self) -> &[Relation] {
@@ -408,11 +337,7 @@ impl Grammar {
     }
 
     pub(super) fn is_within_limits(&self) -> bool {
-        let sets = self
-            .outer
-            .iter()
-            .filter_map(|waiting| waiting.set.as_ref())
-            .chain(&self.set);
+        let sets = self.outer.iter().filter_map(|waiting| waiting.set.as_ref()).chain(&self.set);
         self.nesting().max(self.path().len()) <= MAX_DEPTH
             && self.set.as_ref().is_none_or(Expr::is_within_limits)
             && sets.map(Expr::operators).sum::<usize>() <= MAX_OPERATORS

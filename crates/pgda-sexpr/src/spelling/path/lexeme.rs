@@ -91,22 +91,14 @@ impl Lexeme {
 
 impl fmt::Display for Lexeme {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let is_bare = |name: &str| {
-            stands_bare(name, is_sigil) && !name.starts_with('"') && Magnitude::of(name).is_none()
-        };
+        let is_bare =
+            |name: &str| stands_bare(name, is_sigil) && !name.starts_with('"') && Magnitude::of(name).is_none();
         match self {
             Self::Mark(mark) => f.write_str(mark.text()),
             Self::Name(name) if is_bare(name) => write!(f, " {name}"),
-            Self::Name(name) => f
-                .write_str(" ")
-                .and_then(|()| atom::write_quoted(f, name, NAME_QUOTE)),
-            Self::Literal(Literal {
-                text,
-                kind: LiteralKind::Bare,
-            }) => write!(f, " {text}"),
-            Self::Literal(literal) => f
-                .write_str(" ")
-                .and_then(|()| atom::write_string(f, literal)),
+            Self::Name(name) => f.write_str(" ").and_then(|()| atom::write_quoted(f, name, NAME_QUOTE)),
+            Self::Literal(Literal { text, kind: LiteralKind::Bare }) => write!(f, " {text}"),
+            Self::Literal(literal) => f.write_str(" ").and_then(|()| atom::write_string(f, literal)),
         }
     }
 }

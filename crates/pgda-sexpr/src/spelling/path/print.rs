@@ -1,9 +1,7 @@
 //! A form as a row of lexemes.
 
 use super::{Lexeme, Mark};
-use crate::{
-    Aggregation, Comparison, Expr, Extreme, Key, Literal, LiteralKind, Name, Ranks, Relation, Time,
-};
+use crate::{Aggregation, Comparison, Expr, Extreme, Key, Literal, LiteralKind, Name, Ranks, Relation, Time};
 
 /// The lexemes of a form's one path spelling, which is that of its canonical form.
 pub fn lexemes(form: &Expr) -> Vec<Lexeme> {
@@ -22,58 +20,25 @@ impl Row {
             Expr::Class(name) => self.push(Mark::Class).name(name),
             Expr::Has(relation) => self.push(Mark::Has).path(std::slice::from_ref(relation)),
             Expr::Compare { op, path, bound } => self.comparison(*op, bound).path(path.steps()),
-            Expr::Join(Relation { name, reversed }, set) => self
-                .after(
-                    set,
-                    if *reversed {
-                        Mark::Forward
-                    } else {
-                        Mark::Backward
-                    },
-                )
-                .name(name),
-            Expr::And(filter, set)
-                if matches!(
-                    **filter,
-                    Expr::Class(_) | Expr::Has(_) | Expr::Compare { .. }
-                ) =>
-            {
+            Expr::Join(Relation { name, reversed }, set) => {
+                self.after(set, if *reversed { Mark::Forward } else { Mark::Backward }).name(name)
+            }
+            Expr::And(filter, set) if matches!(**filter, Expr::Class(_) | Expr::Has(_) | Expr::Compare { .. }) => {
                 self.chain(set);
                 return self.chain(filter);
             }
             Expr::And(branch, set) => self.after(set, Mark::And).branch(branch),
             Expr::Or(branch, set) => self.after(set, Mark::Or).branch(branch),
             Expr::Except(set, branch) => self.after(set, Mark::Not).branch(branch),
-            Expr::Superlative {
-                extreme,
-                set,
-                key,
-                ranks,
-            } => self.superlative(set, *extreme, key).ranks(*ranks),
-            Expr::During {
-                set,
-                relation,
-                time: Time::Now,
-            } => self.after(set, Mark::Now).name(relation),
-            Expr::During {
-                set,
-                relation,
-                time: Time::At(date),
-            } => self
-                .after(set, Mark::During)
-                .push(date.clone())
-                .name(relation),
+            Expr::Superlative { extreme, set, key, ranks } => self.superlative(set, *extreme, key).ranks(*ranks),
+            Expr::During { set, relation, time: Time::Now } => self.after(set, Mark::Now).name(relation),
+            Expr::During { set, relation, time: Time::At(date) } => {
+                self.after(set, Mark::During).push(date.clone()).name(relation)
+            }
             Expr::Count(set) => self.after(set, Mark::Count),
-            Expr::Aggregate { op, set, path } => self
-                .after(
-                    set,
-                    if *op == Aggregation::Sum {
-                        Mark::Sum
-                    } else {
-                        Mark::Average
-                    },
-                )
-                .path(path.steps()),
+            Expr::Aggregate { op, set, path } => {
+                self.after(set, if *op == Aggregation::Sum { Mark::Sum } else { Mark::Average }).path(path.steps())
+            }
             Expr::Ask(set) => self.after(set, Mark::Any),
         };
     }
@@ -111,9 +76,7 @@ impl Row {
     fn superlative(&mut self, set: &Expr, extreme: Extreme, key: &Key) -> &mut Self {
         let either = |max, min| if extreme == Extreme::Max { max } else { min };
         match key {
-            Key::Value(path) => self
-                .after(set, either(Mark::Max, Mark::Min))
-                .path(path.steps()),
+            Key::Value(path) => self.after(set, either(Mark::Max, Mark::Min)).path(path.steps()),
             Key::Itself => self.after(set, either(Mark::Highest, Mark::Lowest)),
             Key::Count { path, among } => {
                 self.after(set, either(Mark::Most, Mark::Fewest));

@@ -62,8 +62,7 @@ impl Reader {
     pub fn push(&mut self, lexeme: Lexeme) -> Result<(), ParseError> {
         self.flush()?;
         let text = lexeme.text();
-        self.take(lexeme)
-            .map_err(|expected| ParseError::new(self.offset, expected, text.trim_start()))?;
+        self.take(lexeme).map_err(|expected| ParseError::new(self.offset, expected, text.trim_start()))?;
         self.offset += text.len();
         Ok(())
     }
@@ -92,16 +91,11 @@ impl Reader {
     fn read_pending(&mut self, at_boundary: bool) -> Result<(), ParseError> {
         let mut pending = std::mem::take(&mut self.pending);
         let start = self.offset;
-        let text = pending
-            .utf8_chunks()
-            .next()
-            .map_or("", |chunk| chunk.valid());
+        let text = pending.utf8_chunks().next().map_or("", |chunk| chunk.valid());
         let result = match std::str::from_utf8(&pending) {
-            Err(error) if at_boundary || error.error_len().is_some() => Err(ParseError::new(
-                start + text.len(),
-                "UTF-8 text",
-                "\u{fffd}",
-            )),
+            Err(error) if at_boundary || error.error_len().is_some() => {
+                Err(ParseError::new(start + text.len(), "UTF-8 text", "\u{fffd}"))
+            }
             _ => self.read_text(text, at_boundary),
         };
         pending.drain(..self.offset - start);
@@ -119,15 +113,11 @@ impl Reader {
             }
             let next = self.expected();
             let one_word = !next.contains(&Next::Slot(Slot::Entity))
-                && next
-                    .iter()
-                    .any(|next| matches!(next, Next::Slot(Slot::Number | Slot::Place)));
+                && next.iter().any(|next| matches!(next, Next::Slot(Slot::Number | Slot::Place)));
             let taken = match (Scanner { text, at_boundary }).scan(one_word) {
                 Scan::Partial => return Ok(()),
                 Scan::Whole(lexeme, rest) => self.take(lexeme).map(|()| rest),
-                Scan::Invalid(expected) => {
-                    Err(expected.map_or_else(|| self.expected_text(), String::from))
-                }
+                Scan::Invalid(expected) => Err(expected.map_or_else(|| self.expected_text(), String::from)),
             };
             unread = taken.map_err(|expected| ParseError::new(at, expected, text))?;
             self.offset = at + text.len() - unread.len();
@@ -136,10 +126,7 @@ impl Reader {
 
     /// On failure, says what was expected.
     fn take(&mut self, lexeme: Lexeme) -> Result<(), String> {
-        let after = self
-            .grammar
-            .after(lexeme)
-            .ok_or_else(|| self.expected_text())?;
+        let after = self.grammar.after(lexeme).ok_or_else(|| self.expected_text())?;
         if !after.is_within_limits() {
             return Err(shallower());
         }
@@ -150,14 +137,7 @@ impl Reader {
     fn expected_text(&self) -> String {
         match self.expected().as_slice() {
             [only] => only.to_string(),
-            several => format!(
-                "one of {}",
-                several
-                    .iter()
-                    .map(Next::to_string)
-                    .collect::<Vec<_>>()
-                    .join(", ")
-            ),
+            several => format!("one of {}", several.iter().map(Next::to_string).collect::<Vec<_>>().join(", ")),
         }
     }
 }

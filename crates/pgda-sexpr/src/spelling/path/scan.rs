@@ -40,9 +40,7 @@ impl<'a> Scanner<'a> {
     /// The first word of the text and what follows it, or `None` if the word may go on.
     fn word(&self, text: &'a str) -> Option<(&'a str, &'a str)> {
         let text = text.trim_ascii_start();
-        let end = text
-            .find(|c: char| c.is_ascii_whitespace())
-            .or(self.at_boundary.then_some(text.len()))?;
+        let end = text.find(|c: char| c.is_ascii_whitespace()).or(self.at_boundary.then_some(text.len()))?;
         Some(text.split_at(end))
     }
 
@@ -67,10 +65,7 @@ impl<'a> Scanner<'a> {
                 None => return Scan::Partial,
                 Some((word, after)) if !word.is_empty() && !is_sigil(word) => rest = after,
                 Some(_) => {
-                    return Scan::Whole(
-                        name_or_number(&self.text[..self.text.len() - rest.len()]),
-                        rest,
-                    );
+                    return Scan::Whole(name_or_number(&self.text[..self.text.len() - rest.len()]), rest);
                 }
             }
         }
@@ -83,13 +78,9 @@ impl<'a> Scanner<'a> {
             atom::quoted(self.text, NAME_QUOTE).map(|(rest, name)| (rest, Lexeme::Name(name)))
         };
         match read {
-            Ok((rest, lexeme)) if rest.starts_with(|c: char| c.is_ascii_whitespace()) => {
-                Scan::Whole(lexeme, rest)
-            }
+            Ok((rest, lexeme)) if rest.starts_with(|c: char| c.is_ascii_whitespace()) => Scan::Whole(lexeme, rest),
             Ok((rest @ "", lexeme)) if self.at_boundary => Scan::Whole(lexeme, rest),
-            Ok((rest, _)) if self.word(rest).is_some() => {
-                Scan::Invalid(Some("a space after the closing quote"))
-            }
+            Ok((rest, _)) if self.word(rest).is_some() => Scan::Invalid(Some("a space after the closing quote")),
             Err(expected) if self.at_boundary => Scan::Invalid(Some(expected)),
             _ => Scan::Partial,
         }
