@@ -8,5 +8,5 @@ mod rows;
 
 pub use attention::{Heads, Visibility, attention, attention_backward, rotate};
 pub use frozen::{FrozenMatrix, Passes, Precision};
-pub use low_rank::{LowRank, LowRankGradients};
-pub use rows::{log_softmax, rms_norm, rms_norm_backward, softmax_backward, swiglu, swiglu_backward};
+pub use low_rank::LowRank;
+pub use rows::{add, log_softmax, rms_norm, rms_norm_backward, softmax_backward, swiglu, swiglu_backward};

@@ -22,15 +22,6 @@ pub struct LowRank<'a> {
     pub keep: Option<&'a [f32]>,
 }
 
-/// The gradients for [`LowRank::down`] and [`LowRank::up`].
-#[derive(Debug)]
-pub struct LowRankGradients {
-    /// For the A matrices.
-    pub down: Vec<f32>,
-    /// For the B matrices.
-    pub up: Vec<f32>,
-}
-
 impl LowRank<'_> {
     fn all_ranks(&self) -> usize {
         self.down.len() / self.inputs
@@ -72,37 +63,31 @@ impl LowRank<'_> {
         narrow
     }
 
-    /// Adds the input's gradient to `for_input`, if given, and returns those of the weights.
+    /// Adds to the gradients: to `for_input`, and to `for_weights`, which is laid out as `down` and then `up`.
     pub fn backward(
         &self,
         input: &[f32],
         narrow: &[f32],
         gradient: &[f32],
-        for_input: Option<&mut [f32]>,
-    ) -> LowRankGradients {
+        for_input: &mut [f32],
+        for_weights: &mut [f32],
+    ) {
         let (rank, ranks) = (self.rank(), self.all_ranks());
         let mut for_narrow = vec![0.0; narrow.len()];
-        let mut gradients = LowRankGradients { down: vec![0.0; self.down.len()], up: vec![0.0; self.up.len()] };
+        let (for_down, for_up) = for_weights.split_at_mut(self.down.len());
         for (columns, own_ranks, stretch) in self.layout() {
             let gradient = View::new(gradient, self.outputs).columns(columns);
             let up = View::new(&self.up[stretch.clone()], rank);
             add_product(&mut for_narrow[own_ranks.start..], ranks, self.scale, gradient, up);
             let narrow = View::new(narrow, ranks).columns(own_ranks);
-            add_product(&mut gradients.up[stretch], rank, 1.0, gradient.transposed(), narrow);
+            add_product(&mut for_up[stretch], rank, 1.0, gradient.transposed(), narrow);
         }
         let for_narrow = View::new(&for_narrow, ranks);
-        add_product(
-            &mut gradients.down,
-            self.inputs,
-            1.0,
-            for_narrow.transposed(),
-            View::new(&self.dropped(input), self.inputs),
-        );
+        add_product(for_down, self.inputs, 1.0, for_narrow.transposed(), View::new(&self.dropped(input), self.inputs));
         let down = View::new(self.down, self.inputs);
-        match (for_input, self.keep) {
-            (None, _) => {}
-            (Some(for_input), None) => add_product(for_input, self.inputs, 1.0, for_narrow, down),
-            (Some(for_input), Some(keep)) => {
+        match self.keep {
+            None => add_product(for_input, self.inputs, 1.0, for_narrow, down),
+            Some(keep) => {
                 let mut for_dropped = vec![0.0; for_input.len()];
                 add_product(&mut for_dropped, self.inputs, 1.0, for_narrow, down);
                 for ((for_input, for_dropped), keep) in for_input.iter_mut().zip(for_dropped).zip(keep) {
@@ -110,7 +95,6 @@ impl LowRank<'_> {
                 }
             }
         }
-        gradients
     }
 }
 

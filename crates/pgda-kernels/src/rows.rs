@@ -28,6 +28,21 @@ pub(crate) fn row(matrix: &[f32], width: usize, index: usize) -> &[f32] {
     &matrix[index * width..][..width]
 }
 
+/// The sum of two matrices that are `width` wide. A shorter `other` is repeated.
+pub fn add(input: &[f32], other: &[f32], width: usize) -> Vec<f32> {
+    map_rows(
+        input.len() / width,
+        width,
+        #[inline(always)]
+        |index, output| {
+            let other = row(other, width, index % (other.len() / width));
+            for ((output, x), y) in output.iter_mut().zip(row(input, width, index)).zip(other) {
+                *output = x + y;
+            }
+        },
+    )
+}
+
 #[inline(always)]
 fn inverse_rms(x: &[f32], epsilon: f32) -> f32 {
     (dot(x, x) / x.len() as f32 + epsilon).sqrt().recip()

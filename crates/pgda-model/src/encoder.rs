@@ -161,11 +161,15 @@ impl SentenceEncoder {
         let mut x =
             self.embedding_norm.forward(&(look_up(&self.words, tokens)? + look_up(&self.positions, positions)?)?)?;
         for layer in &self.layers {
-            let attended =
-                self.ops.attention(&layer.query_key_value.forward(&x, None)?, None, self.heads, &visibility)?;
-            x = layer.attention_norm.forward(&(layer.attention_output.forward(&attended, None)? + x)?)?;
-            let wide = layer.widen.forward(&x, None)?.gelu_erf()?;
-            x = layer.output_norm.forward(&(layer.narrow.forward(&wide, None)? + x)?)?;
+            let attended = self
+                .ops
+                .attention(&layer.query_key_value.forward(&x, None)?.output, None, self.heads, &visibility)?
+                .output;
+            x = layer
+                .attention_norm
+                .forward(&self.ops.add(&layer.attention_output.forward(&attended, None)?.output, &x)?)?;
+            let wide = layer.widen.forward(&x, None)?.output.gelu_erf()?;
+            x = layer.output_norm.forward(&self.ops.add(&layer.narrow.forward(&wide, None)?.output, &x)?)?;
         }
         let pool = |span: std::ops::Range<u32>| {
             let sum = x.narrow(0, span.start as usize, if self.pools_first_token { 1 } else { span.len() })?.sum(0)?;

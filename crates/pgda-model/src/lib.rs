@@ -11,6 +11,7 @@ mod llama;
 mod loss;
 mod ops;
 mod session;
+mod tape;
 mod tokenizer;
 mod tree;
 mod weights;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use candle_core::{DType, Device, Tensor};
-use pgda_kernels::{Passes, Visibility};
+use pgda_kernels::{Heads, Passes, Visibility};
 use rayon::prelude::*;
 
 use crate::adapter::{Adapter, Site};
@@ -11,8 +11,9 @@ use crate::config::Config;
 use crate::error::{Error, InFile, Result};
 use crate::files::{CONFIG, ModelFiles};
 use crate::loss::Dropout;
-use crate::ops::{Ops, Precision, Projection};
+use crate::ops::{Applied, Ops, Precision, Projection, composed};
 use crate::session::Cache;
+use crate::tape::Tape;
 use crate::tokenizer::Tokenizer;
 use crate::tree::{Node, TokenTree};
 use crate::weights::Weights;
@@ -43,11 +44,12 @@ pub(crate) enum Purpose<'a> {
     /// Reading new tokens after those in the layers' caches, which grow by them.
     Decoding(&'a mut [Cache]),
     /// Gradients for the adapter.
-    Training(Option<Dropout>),
+    Training(&'a mut Tape, Option<Dropout>),
 }
 
 /// What all layers of one pass share.
 struct Pass<'a> {
+    model: &'a LanguageModel,
     adapter: Option<&'a Adapter>,
     purpose: Purpose<'a>,
     visibility: Arc<Visibility>,
@@ -115,74 +117,107 @@ impl LanguageModel {
             .flat_map(|&position| self.frequencies.iter().map(move |frequency| position as f32 * frequency));
         let angles = Tensor::from_iter(angles, &Device::Cpu)?.reshape((positions.len(), ()))?;
         let visibility = Arc::new(tree.visibility(first..tree.len(), self.config.window()));
-        let mut pass = Pass { adapter, purpose, visibility, cos: angles.cos()?, sin: angles.sin()? };
+        let mut pass = Pass { model: self, adapter, purpose, visibility, cos: angles.cos()?, sin: angles.sin()? };
 
         let tokens = Tensor::new(&tree.tokens[first..], &Device::Cpu)?;
         let mut x = self.embeddings.index_select(&tokens, 0)?.to_dtype(DType::F32)?;
         for layer in 0..self.layers.len() {
-            x = (self.attend(layer, &x, &mut pass)? + x)?;
-            x = (self.feed_forward(layer, &x, &pass)? + x)?;
+            pass.enter(layer);
+            x = pass.residual(&x, |pass| pass.attend(layer, &x))?;
+            x = pass.residual(&x, |pass| pass.feed_forward(layer, &x))?;
         }
         let rows = Tensor::from_iter(wanted.iter().map(|node| node.0 - first as u32), &Device::Cpu)?;
-        let x = self.norm(&x.index_select(&rows, 0)?, &self.final_norm)?;
-        Ok(self.head.forward(&x, None)?)
-    }
-
-    fn attend(&self, index: usize, x: &Tensor, pass: &mut Pass) -> Result<Tensor> {
-        let (layer, heads) = (&self.layers[index], self.config.heads());
-        let mut projections = self.project(index, Site::QueryKeyValue, &self.norm(x, &layer.attention_norm)?, pass)?;
-        if let Some(gains) = &layer.head_norms {
-            projections = self.norm_heads(&projections, gains)?;
-        }
-        let projections = self.ops.rotate(&projections, heads, &pass.cos, &pass.sin)?;
-        let earlier = match &mut pass.purpose {
-            Purpose::Decoding(caches) => {
-                Some(caches[index].extend(&projections.narrow(1, heads.query_width(), 2 * heads.key_width())?)?)
-            }
-            Purpose::Training(_) => None,
-        };
-        let attended = self.ops.attention(&projections, earlier.as_ref(), heads, &pass.visibility)?;
-        self.project(index, Site::Output, &attended, pass)
-    }
-
-    fn feed_forward(&self, index: usize, x: &Tensor, pass: &Pass) -> Result<Tensor> {
-        let gates_and_ups = self.project(index, Site::GateUp, &self.norm(x, &self.layers[index].mlp_norm)?, pass)?;
-        self.project(index, Site::Down, &self.ops.swiglu(&gates_and_ups)?, pass)
-    }
-
-    fn project(&self, layer: usize, site: Site, input: &Tensor, pass: &Pass) -> Result<Tensor> {
-        let mut update = pass.adapter.and_then(|adapter| adapter.update(layer, site));
-        match (&mut update, &pass.purpose) {
-            (Some(update), Purpose::Decoding(_)) => {
-                (update.down, update.up) = (update.down.detach(), update.up.detach())
-            }
-            (Some(update), Purpose::Training(Some(dropout))) => {
-                update.keep = Some(dropout.mask(layer, site, input.shape())?)
-            }
-            _ => {}
-        }
-        Ok(self.layers[layer].projections[site as usize].forward(input, update)?)
-    }
-
-    fn norm(&self, x: &Tensor, gain: &Tensor) -> Result<Tensor> {
-        Ok(self.ops.rms_norm(x, gain, self.config.rms_norm_eps)?)
-    }
-
-    fn norm_heads(&self, projections: &Tensor, [query_gain, key_gain]: &[Tensor; 2]) -> Result<Tensor> {
-        let heads = self.config.heads();
-        let normed = |start, width, gain| -> Result<Tensor> {
-            let by_head = projections.narrow(1, start, width)?.reshape(((), heads.size))?;
-            Ok(self.norm(&by_head, gain)?.reshape(((), width))?)
-        };
-        let queries = normed(0, heads.query_width(), query_gain)?;
-        let keys = normed(heads.query_width(), heads.key_width(), key_gain)?;
-        let values = projections.narrow(1, heads.query_width() + heads.key_width(), heads.key_width())?;
-        Ok(Tensor::cat(&[queries, keys, values], 1)?)
+        let x = pass.record(composed(&x, move |x| x.index_select(&rows, 0))?);
+        let x = pass.norm(&x, &self.final_norm)?;
+        Ok(pass.record(self.head.forward(&x, None)?))
     }
 }
 
+impl Pass<'_> {
+    fn attend(&mut self, index: usize, x: &Tensor) -> Result<Tensor> {
+        let LanguageModel { config, ops, layers, .. } = self.model;
+        let (layer, heads, epsilon) = (&layers[index], config.heads(), config.rms_norm_eps);
+        let x = self.norm(x, &layer.attention_norm)?;
+        let mut x = self.project(index, Site::QueryKeyValue, &x)?;
+        if let Some(gains) = layer.head_norms.clone() {
+            x = self.record(composed(&x, move |x| norm_heads(x, heads, &gains, epsilon))?);
+        }
+        let x = self.record(ops.rotate(&x, heads, &self.cos, &self.sin)?);
+        let earlier = match &mut self.purpose {
+            Purpose::Decoding(caches) => {
+                Some(caches[index].extend(&x.narrow(1, heads.query_width(), 2 * heads.key_width())?)?)
+            }
+            Purpose::Training(..) => None,
+        };
+        let x = self.record(ops.attention(&x, earlier.as_ref(), heads, &self.visibility)?);
+        self.project(index, Site::Output, &x)
+    }
+
+    fn feed_forward(&mut self, index: usize, x: &Tensor) -> Result<Tensor> {
+        let x = self.norm(x, &self.model.layers[index].mlp_norm)?;
+        let x = self.project(index, Site::GateUp, &x)?;
+        let x = self.record(self.model.ops.swiglu(&x)?);
+        self.project(index, Site::Down, &x)
+    }
+
+    fn project(&mut self, layer: usize, site: Site, x: &Tensor) -> Result<Tensor> {
+        let mut update = self.adapter.map(|adapter| adapter.update(layer, site)).transpose()?.flatten();
+        if let (Some(update), Purpose::Training(_, Some(dropout))) = (&mut update, &self.purpose) {
+            update.keep = Some(dropout.mask(layer, site, x.shape())?);
+        }
+        Ok(self.record(self.model.layers[layer].projections[site as usize].forward(x, update)?))
+    }
+
+    fn norm(&mut self, x: &Tensor, gain: &Tensor) -> Result<Tensor> {
+        Ok(self.record(self.model.ops.rms_norm(x, gain, self.model.config.rms_norm_eps)?))
+    }
+
+    /// `x` plus what `branch` makes of it.
+    fn residual(&mut self, x: &Tensor, branch: impl FnOnce(&mut Self) -> Result<Tensor>) -> Result<Tensor> {
+        self.on_tape(Tape::fork);
+        let change = branch(self)?;
+        self.on_tape(Tape::join);
+        Ok(self.model.ops.add(x, &change)?)
+    }
+
+    /// Nothing below the lowest adapted layer learns, so the way back ends there.
+    fn enter(&mut self, layer: usize) {
+        if self.adapter.is_some_and(|adapter| layer <= adapter.lowest_layer()) {
+            self.on_tape(Tape::clear);
+        }
+    }
+
+    fn record(&mut self, Applied { output, pullback }: Applied) -> Tensor {
+        self.on_tape(|tape| tape.push(pullback));
+        output
+    }
+
+    fn on_tape(&mut self, change: impl FnOnce(&mut Tape)) {
+        if let Purpose::Training(tape, _) = &mut self.purpose {
+            change(tape);
+        }
+    }
+}
+
+/// Normalises each query head and each key head on its own.
+fn norm_heads(
+    x: &Tensor,
+    heads: Heads,
+    [query_gain, key_gain]: &[Tensor; 2],
+    epsilon: f32,
+) -> candle_core::Result<Tensor> {
+    let normed = |start, width, gain| {
+        let by_head = x.narrow(1, start, width)?.reshape(((), heads.size))?;
+        candle_nn::ops::rms_norm_slow(&by_head, gain, epsilon)?.reshape(((), width))
+    };
+    let queries = normed(0, heads.query_width(), query_gain)?;
+    let keys = normed(heads.query_width(), heads.key_width(), key_gain)?;
+    let values = x.narrow(1, heads.query_width() + heads.key_width(), heads.key_width())?;
+    Tensor::cat(&[queries, keys, values], 1)
+}
+
 impl Layer {
-    fn load(config: &Config, ops: &dyn Ops, weights: &Weights, index: usize, passes: Passes) -> Result<Self> {
+    fn load(config: &Config, ops: &'static dyn Ops, weights: &Weights, index: usize, passes: Passes) -> Result<Self> {
         let gain = |name: &str, width| weights.tensor(&format!("model.layers.{index}.{name}.weight"), &[width]);
         let head_gain = |name| gain(name, config.heads().size);
         let projection = |site: Site| {

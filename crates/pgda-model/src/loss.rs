@@ -10,6 +10,7 @@ use crate::adapter::{Adapter, Site};
 use crate::error::{Error, Result};
 use crate::llama::{LanguageModel, Purpose};
 use crate::ops::Target;
+use crate::tape::Tape;
 use crate::tree::{Node, TokenTree};
 
 /// Examples packed for one pass: no padding, and a common beginning only once.
@@ -77,31 +78,29 @@ pub struct Gradient {
 }
 
 impl LanguageModel {
-    fn loss_tensor(&self, adapter: &Adapter, batch: &Batch, dropout: Option<Dropout>) -> Result<Tensor> {
+    fn recorded_loss(&self, adapter: &Adapter, batch: &Batch, dropout: Option<Dropout>) -> Result<(f32, Tape)> {
         adapter.check_fits(self)?;
         if batch.targets.is_empty() || batch.targets.iter().any(|&(_, token, _)| token >= self.vocabulary_size()) {
             return Err(Error::Invalid("a batch needs target tokens from the model's vocabulary".to_owned()));
         }
-        let logits = self.forward(&batch.tree, 0, &batch.scored, Some(adapter), Purpose::Training(dropout))?;
-        Ok(self.ops.cross_entropy(&logits, &batch.targets)?)
+        let mut tape = Tape::default();
+        let logits =
+            self.forward(&batch.tree, 0, &batch.scored, Some(adapter), Purpose::Training(&mut tape, dropout))?;
+        let loss = self.ops.cross_entropy(&logits, &batch.targets)?;
+        tape.push(loss.pullback);
+        Ok((loss.output.to_scalar()?, tape))
     }
 
     /// The loss of [`Self::gradient`] alone.
     pub fn loss(&self, adapter: &Adapter, batch: &Batch, dropout: Option<Dropout>) -> Result<f32> {
-        Ok(self.loss_tensor(adapter, batch, dropout)?.to_scalar()?)
+        Ok(self.recorded_loss(adapter, batch, dropout)?.0)
     }
 
     /// The batch's loss, and its gradient for the adapter's weights.
     pub fn gradient(&self, adapter: &Adapter, batch: &Batch, dropout: Option<Dropout>) -> Result<Gradient> {
-        let loss = self.loss_tensor(adapter, batch, dropout)?;
-        let gradients = loss.backward()?;
-        let mut values = Vec::with_capacity(adapter.size());
-        for matrix in adapter.matrices() {
-            let gradient = gradients
-                .get(matrix)
-                .ok_or_else(|| Error::Invalid("an operation dropped a LoRA gradient".to_owned()))?;
-            values.extend(gradient.flatten_all()?.to_vec1::<f32>()?);
-        }
-        Ok(Gradient { loss: loss.to_scalar()?, values })
+        let (loss, tape) = self.recorded_loss(adapter, batch, dropout)?;
+        let mut values = vec![0.0; adapter.size()];
+        tape.rewind(self.ops, &mut values)?;
+        Ok(Gradient { loss, values })
     }
 }

@@ -6,7 +6,7 @@ mod peft;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use candle_core::{Device, Var};
+use candle_core::{Device, Tensor};
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use serde::{Deserialize, Serialize};
@@ -39,13 +39,13 @@ impl Default for AdapterSettings {
     }
 }
 
-/// The A and B matrices of one site's adapted modules, each kind stacked in one tensor.
+/// One site's adapted modules. Among the weights come all their A matrices, then all their B matrices.
 #[derive(Debug, Clone)]
 struct Factors {
     modules: Vec<Module>,
     parts: Vec<Range<usize>>,
-    down: Var,
-    up: Var,
+    inputs: usize,
+    place: Range<usize>,
 }
 
 /// Low-rank updates to a model's linear layers.
@@ -53,6 +53,7 @@ struct Factors {
 pub struct Adapter {
     rank: usize,
     scale: f32,
+    weights: Tensor,
     sites: BTreeMap<(usize, Site), Factors>,
     /// The shape of the model that it was made for.
     model_shape: Vec<usize>,
@@ -89,7 +90,7 @@ impl Adapter {
         scale: f32,
         mut factors: impl FnMut(usize, Module, usize, usize) -> Result<Option<(Vec<f32>, Vec<f32>)>>,
     ) -> Result<Self> {
-        let mut sites = BTreeMap::new();
+        let (mut weights, mut sites) = (Vec::new(), BTreeMap::new());
         for (layer, site) in (0..config.num_hidden_layers).flat_map(|layer| Site::ALL.map(|site| (layer, site))) {
             let (mut modules, mut parts, mut downs, mut ups) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
             let (inputs, mut column) = (site.inputs(config), 0);
@@ -104,52 +105,50 @@ impl Adapter {
                 column += outputs;
             }
             if !modules.is_empty() {
-                let down = Var::from_slice(&downs, (downs.len() / inputs, inputs), &Device::Cpu)?;
-                let up = Var::from_slice(&ups, (ups.len() / rank, rank), &Device::Cpu)?;
-                sites.insert((layer, site), Factors { modules, parts, down, up });
+                let start = weights.len();
+                weights.extend(downs.into_iter().chain(ups));
+                sites.insert((layer, site), Factors { modules, parts, inputs, place: start..weights.len() });
             }
         }
-        Ok(Self { rank, scale, sites, model_shape: shape_of(config) })
+        Ok(Self { rank, scale, weights: Tensor::new(weights, &Device::Cpu)?, sites, model_shape: shape_of(config) })
     }
 
     /// The number of trainable weights.
     pub fn size(&self) -> usize {
-        self.matrices().map(|matrix| matrix.elem_count()).sum()
+        self.weights.elem_count()
     }
 
     /// All trainable weights, in a fixed order.
     pub fn weights(&self) -> Result<Vec<f32>> {
-        let mut weights = Vec::with_capacity(self.size());
-        for matrix in self.matrices() {
-            weights.extend(matrix.flatten_all()?.to_vec1::<f32>()?);
-        }
-        Ok(weights)
+        Ok(self.weights.to_vec1()?)
     }
 
     /// Replaces [`Self::weights`]. Clones keep the old ones.
-    pub fn set_weights(&mut self, mut weights: &[f32]) -> Result<()> {
+    pub fn set_weights(&mut self, weights: &[f32]) -> Result<()> {
         if weights.len() != self.size() {
             return Err(Error::Invalid(format!("the adapter has {} weights, not {}", self.size(), weights.len())));
         }
-        for matrix in self.sites.values_mut().flat_map(|factors| [&mut factors.down, &mut factors.up]) {
-            let (own, rest) = weights.split_at(matrix.elem_count());
-            (*matrix, weights) = (Var::from_slice(own, matrix.shape(), &Device::Cpu)?, rest);
-        }
+        self.weights = Tensor::new(weights, &Device::Cpu)?;
         Ok(())
     }
 
-    pub(crate) fn matrices(&self) -> impl Iterator<Item = &Var> {
-        self.sites.values().flat_map(|factors| [&factors.down, &factors.up])
+    pub(crate) fn lowest_layer(&self) -> usize {
+        self.sites.keys().next().map_or(0, |&(layer, _)| layer)
     }
 
-    pub(crate) fn update(&self, layer: usize, site: Site) -> Option<Update> {
-        let Factors { parts, down, up, .. } = self.sites.get(&(layer, site))?;
-        Some(Update {
-            down: down.as_tensor().clone(),
-            up: up.as_tensor().clone(),
+    pub(crate) fn update(&self, layer: usize, site: Site) -> Result<Option<Update>> {
+        self.sites.get(&(layer, site)).map(|factors| self.update_by(factors)).transpose()
+    }
+
+    fn update_by(&self, Factors { parts, inputs, place, .. }: &Factors) -> Result<Update> {
+        let downs = parts.len() * self.rank * inputs;
+        Ok(Update {
+            down: self.weights.narrow(0, place.start, downs)?.reshape(((), *inputs))?,
+            up: self.weights.narrow(0, place.start + downs, place.len() - downs)?.reshape(((), self.rank))?,
             parts: parts.clone(),
             scale: self.scale,
             keep: None,
+            place: place.clone(),
         })
     }
 

@@ -97,11 +97,11 @@ impl Adapter {
     pub fn save(&self, folder: &Path, base_model: &str) -> Result<()> {
         let mut tensors = BTreeMap::new();
         for (&(layer, _), factors) in &self.sites {
-            let mut first_row = 0;
+            let (update, mut first_row) = (self.update_by(factors)?, 0);
             for (index, (&module, part)) in factors.modules.iter().zip(&factors.parts).enumerate() {
                 let [down_key, up_key] = keys(layer, module);
-                tensors.insert(down_key, factors.down.narrow(0, index * self.rank, self.rank)?);
-                tensors.insert(up_key, factors.up.narrow(0, first_row, part.len())?);
+                tensors.insert(down_key, update.down.narrow(0, index * self.rank, self.rank)?);
+                tensors.insert(up_key, update.up.narrow(0, first_row, part.len())?);
                 first_row += part.len();
             }
         }

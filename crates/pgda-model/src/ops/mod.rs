@@ -15,6 +15,7 @@ use candle_core::{Result, Tensor};
 use pgda_kernels::{Heads, Passes, Visibility};
 use serde::{Deserialize, Serialize};
 
+pub(crate) use self::plain::composed;
 use crate::weights::Weights;
 
 /// How a model holds its frozen weights and computes with them.
@@ -67,37 +68,52 @@ pub(crate) struct Update {
     pub scale: f32,
     /// Dropout's factor for each element of the input.
     pub keep: Option<Tensor>,
+    /// Where `down` and then `up` lie among the adapter's weights.
+    pub place: Range<usize>,
 }
 
 /// A row of logits, the token that should follow there, and the weight of that in the loss.
 pub(crate) type Target = (usize, usize, f32);
 
+/// Takes the gradient for an operation's output and returns that for its input. On the way it adds
+/// to the second argument, the gradient for all of the adapter's weights.
+pub(crate) type Pullback = Box<dyn FnOnce(&Tensor, &mut [f32]) -> Result<Tensor>>;
+
+/// An operation's output, and the way back through it.
+pub(crate) struct Applied {
+    pub output: Tensor,
+    pub pullback: Pullback,
+}
+
 pub(crate) trait Matrix: Send + Sync {
     /// `input · weightsᵀ`, plus the update.
-    fn multiply(&self, input: &Tensor, update: Option<Update>) -> Result<Tensor>;
+    fn multiply(&self, input: &Tensor, update: Option<Update>) -> Result<Applied>;
 }
 
 pub(crate) trait Ops: Send + Sync {
     fn matrix(&self, weights: Vec<f32>, inputs: usize, passes: Passes) -> Result<Box<dyn Matrix>>;
-    fn rms_norm(&self, input: &Tensor, gain: &Tensor, epsilon: f32) -> Result<Tensor>;
-    fn rotate(&self, projections: &Tensor, heads: Heads, cos: &Tensor, sin: &Tensor) -> Result<Tensor>;
-    /// `cache` has a row of keys and values for each earlier token.
+    /// `other` is a matrix of the same shape, or one row for all.
+    fn add(&self, input: &Tensor, other: &Tensor) -> Result<Tensor>;
+    fn rms_norm(&self, input: &Tensor, gain: &Tensor, epsilon: f32) -> Result<Applied>;
+    fn rotate(&self, projections: &Tensor, heads: Heads, cos: &Tensor, sin: &Tensor) -> Result<Applied>;
+    /// `cache` has a row of keys and values for each earlier token. With one, there is no way back.
     fn attention(
         &self,
         projections: &Tensor,
         cache: Option<&Tensor>,
         heads: Heads,
         visibility: &Arc<Visibility>,
-    ) -> Result<Tensor>;
-    fn swiglu(&self, input: &Tensor) -> Result<Tensor>;
-    /// All rows' log-probabilities, with no gradient.
+    ) -> Result<Applied>;
+    fn swiglu(&self, input: &Tensor) -> Result<Applied>;
+    /// All rows' log-probabilities.
     fn log_softmax(&self, logits: &Tensor) -> Result<Vec<f32>>;
     /// The weighted sum of the targets' negative log-probabilities.
-    fn cross_entropy(&self, logits: &Tensor, targets: &[Target]) -> Result<Tensor>;
+    fn cross_entropy(&self, logits: &Tensor, targets: &[Target]) -> Result<Applied>;
 }
 
 /// Frozen linear layers that read the same input, run as one product with their outputs side by side.
 pub(crate) struct Projection {
+    ops: &'static dyn Ops,
     matrix: Box<dyn Matrix>,
     bias: Option<Tensor>,
 }
@@ -105,7 +121,7 @@ pub(crate) struct Projection {
 impl Projection {
     /// Loads `layers`, each a name without `.weight` and a number of outputs.
     pub(crate) fn load(
-        ops: &dyn Ops,
+        ops: &'static dyn Ops,
         weights: &Weights,
         layers: &[(String, usize)],
         inputs: usize,
@@ -120,14 +136,14 @@ impl Projection {
             }
         }
         let bias = has_bias.then(|| Tensor::new(bias, &candle_core::Device::Cpu)).transpose()?;
-        Ok(Self { matrix: ops.matrix(matrix, inputs, passes)?, bias })
+        Ok(Self { ops, matrix: ops.matrix(matrix, inputs, passes)?, bias })
     }
 
-    pub(crate) fn forward(&self, input: &Tensor, update: Option<Update>) -> Result<Tensor> {
-        let output = self.matrix.multiply(input, update)?;
-        match &self.bias {
-            Some(bias) => output.broadcast_add(bias),
-            None => Ok(output),
+    pub(crate) fn forward(&self, input: &Tensor, update: Option<Update>) -> Result<Applied> {
+        let mut applied = self.matrix.multiply(input, update)?;
+        if let Some(bias) = &self.bias {
+            applied.output = self.ops.add(&applied.output, bias)?;
         }
+        Ok(applied)
     }
 }
