@@ -1,0 +1,140 @@
+//! What every augmenter starts from.
+
+use pgda_data::Record;
+use pgda_graph::{Graph, Hop, Sample, Schema, Term};
+use pgda_sexpr::{Expr, Name};
+
+use crate::conventions::Conventions;
+use crate::error::unless_faulty;
+use crate::gates::Sieve;
+use crate::glossary::Glossary;
+use crate::job::Example;
+use crate::training::{Known, entities};
+use crate::wording::Style;
+use crate::{Error, Progress, Settings, Writer};
+
+/// Nobody asks a question for more answers than this, and they would swell the records.
+const MAX_ANSWERS: usize = 200;
+/// How many entities with the same label are tried in the place of one.
+const NAMESAKES: Sample = Sample::new(16, 0);
+
+/// What an augmenter works on and with.
+#[derive(Clone, Copy)]
+pub struct Inputs<'a> {
+    /// The graph.
+    pub graph: &'a dyn Graph,
+    /// Its summary.
+    pub schema: &'a Schema,
+    /// The training records. Those with a `source` that names an augmenter are not learned from:
+    /// pass an earlier augmenter's records here too, and no new question will repeat or contradict them.
+    pub records: &'a [Record],
+    /// Words the questions.
+    pub writer: &'a dyn Writer,
+    /// Hears of the writer's progress.
+    pub progress: Progress<'a>,
+}
+
+pub(crate) struct Context<'a> {
+    pub(crate) inputs: Inputs<'a>,
+    pub(crate) settings: &'a Settings,
+    pub(crate) training: Vec<Known<'a>>,
+    generated: Vec<Known<'a>>,
+    pub(crate) glossary: Glossary,
+    pub(crate) conventions: Conventions,
+    pub(crate) style: Style,
+}
+
+impl<'a> Context<'a> {
+    pub(crate) fn new(inputs: Inputs<'a>, settings: &'a Settings) -> Result<Self, Error> {
+        let known = inputs.records.iter().filter_map(|record| Known::read(record, inputs.graph).transpose());
+        let is_generated = |known: &Known<'_>| matches!(known.record.source.as_deref(), Some("spqg" | "spqr" | "arpe"));
+        let (generated, training): (Vec<_>, Vec<_>) =
+            known.collect::<Result<Vec<_>, _>>()?.into_iter().partition(is_generated);
+        let questions: Vec<_> = training.iter().map(|known| known.record.question.as_str()).collect();
+        let glossary = Glossary::new(inputs.schema, &questions);
+        Ok(Self {
+            conventions: Conventions::learn(training.iter().map(|known| &known.form), &glossary),
+            style: Style::of(&questions),
+            inputs,
+            settings,
+            training,
+            generated,
+            glossary,
+        })
+    }
+
+    pub(crate) fn needing_training(self, augmenter: &'static str) -> Result<Self, Error> {
+        if self.training.is_empty() { Err(Error::NoTraining(augmenter)) } else { Ok(self) }
+    }
+
+    pub(crate) fn sieve(&self) -> Sieve<'_> {
+        Sieve::new(self.settings.gates, &self.glossary, &self.training, &self.generated)
+    }
+
+    pub(crate) fn record_cap(&self) -> usize {
+        self.settings.record_cap(self.training.len())
+    }
+
+    /// There is no use in more requests than records.
+    pub(crate) fn request_cap(&self, max_requests: Option<usize>) -> usize {
+        self.record_cap().min(max_requests.unwrap_or(usize::MAX))
+    }
+
+    /// A form's answers; none if it is too costly to run.
+    pub(crate) fn answers(&self, form: &Expr) -> Result<Vec<Term>, Error> {
+        Ok(unless_faulty(self.inputs.graph.evaluate(form))?.unwrap_or_default())
+    }
+
+    /// The record for a form with these answers.
+    pub(crate) fn example(&self, form: &Expr, answers: &[Term]) -> Result<Example, Error> {
+        let graph = self.inputs.graph;
+        let short = graph.shorten(form)?;
+        let nodes: Vec<_> = entities(form).iter().map(|entity| Term::iri(entity.as_str())).collect();
+        let names = graph.labels(&nodes)?;
+        let record = Record {
+            sexpr: Some(short.to_string()),
+            answers: Some(graph.ids(answers)?),
+            entities: entities(&short).iter().map(|entity| entity.as_str().to_owned()).zip(names.clone()).collect(),
+            ..Record::default()
+        };
+        Ok(Example { record, names, answer_labels: graph.labels(answers)? })
+    }
+
+    /// The record for a new form, if the form makes a fair question: it has answers, they are not
+    /// what it names, and its names mean one thing.
+    pub(crate) fn verified(&self, form: &Expr) -> Result<Option<Example>, Error> {
+        let answers = self.answers(form)?;
+        let is_named = |answer: &Term| entities(form).iter().any(|entity| answer.as_iri() == Some(entity.as_str()));
+        let is_unfit = |answer: &Term| matches!(answer, Term::Blank(_)) || is_named(answer);
+        if !(1..=MAX_ANSWERS).contains(&answers.len()) || answers.iter().any(is_unfit) || self.fits_a_namesake(form)? {
+            return Ok(None);
+        }
+        self.example(form, &answers).map(Some)
+    }
+
+    fn fits_a_namesake(&self, form: &Expr) -> Result<bool, Error> {
+        let set = if let Expr::Count(set) = form { set } else { form };
+        for entity in entities(set) {
+            for namesake in self.namesakes(entity)? {
+                let swapped = set.map_names(|_, name| if name == entity { namesake.clone() } else { name.clone() });
+                if !self.answers(&swapped)?.is_empty() {
+                    return Ok(true);
+                }
+            }
+        }
+        Ok(false)
+    }
+
+    fn namesakes(&self, entity: &Name) -> Result<Vec<Name>, Error> {
+        let (graph, node) = (self.inputs.graph, Term::iri(entity.as_str()));
+        let mut namesakes = Vec::new();
+        for relation in &graph.conventions().label_relations {
+            let labels = graph.neighbours(&node, &Hop::forward(relation), NAMESAKES)?;
+            let holders = graph.neighbours_of(&labels, &Hop::backward(relation), NAMESAKES)?;
+            namesakes.extend(
+                holders.iter().flatten().filter(|holder| **holder != node).filter_map(Term::as_iri).map(Name::iri),
+            );
+        }
+        Ok(namesakes)
+    }
+}
