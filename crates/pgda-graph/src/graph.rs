@@ -4,12 +4,12 @@ use std::collections::BTreeSet;
 use std::path::Path;
 use std::slice::from_ref;
 
-use pgda_sexpr::{Expr, Name, Role, Vocabulary};
+use pgda_sexpr::{Expr, Name, Role, SparqlQuery, Vocabulary};
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 use serde::{Deserialize, Serialize};
 
-use crate::{Conventions, Direction, GraphSource, Hop, Result, Term, labels, names};
+use crate::{Conventions, Direction, GraphSource, Hop, Result, Term, labels, names, sparql};
 
 /// Hears how much of a job is done, and how much there is. It may be called from any thread.
 pub type Progress<'a> = &'a (dyn Fn(u64, u64) + Sync);
@@ -116,6 +116,16 @@ pub trait Graph: Send + Sync {
         Ok(Vec::new())
     }
 
+    /// Whether every object of a relation is known to be a typed number, which makes its SPARQL plainer.
+    fn is_numeric(&self, _relation: &str) -> Result<bool> {
+        Ok(false)
+    }
+
+    /// Whether a node has instances or subclasses, or is declared to be a class.
+    fn is_class(&self, iri: &str) -> Result<bool> {
+        names::is_class(self, iri)
+    }
+
     /// Whether a triple joins the two nodes, either way, by any relation.
     fn adjacent(&self, a: &Term, b: &Term) -> Result<bool> {
         let [of_a, of_b] = [self.hops(a)?, self.hops(b)?];
@@ -149,9 +159,19 @@ pub trait Graph: Send + Sync {
     }
 
     /// The form with full IRIs. A name that fits several IRIs or none is an error, except that
-    /// `TC`'s relation may be absent.
+    /// `TC`'s relation may be absent. A name in the place of a class that is no class stands for itself.
     fn resolve(&self, form: &Expr) -> Result<Expr> {
         names::resolve(self, form)
+    }
+
+    /// The SPARQL that an endpoint with this graph is sent for a form. It prints as indented text.
+    fn sparql(&self, form: &Expr) -> Result<SparqlQuery> {
+        sparql::of_form(self, &self.resolve(form)?, false)
+    }
+
+    /// The SPARQL for [`execute_excluding_topic`](Self::execute_excluding_topic).
+    fn sparql_excluding_topic(&self, form: &Expr) -> Result<SparqlQuery> {
+        sparql::of_form(self, &self.resolve(form)?, true)
     }
 
     /// The IRI that one name stands for.

@@ -10,6 +10,7 @@ mod names;
 mod read;
 mod schema;
 mod source;
+mod sparql;
 mod store;
 mod term;
 mod walk;

@@ -1,17 +1,45 @@
 //! From the names in a form to IRIs, and back.
 
-use pgda_sexpr::{Expr, Name, Role, local_name};
+use pgda_sexpr::{Expr, Key, Name, Role, local_name};
 
-use crate::{Error, Graph, Result, Term};
+use crate::{Error, Graph, Hop, Result, Sample, Term};
 
 pub(crate) fn resolve(graph: &(impl Graph + ?Sized), form: &Expr) -> Result<Expr> {
-    form.try_map_names(|role, name| {
-        match graph.resolve_name(role, name) {
-            Err(Error::Unknown { .. }) if is_only_a_time(form, name) => absent_time(graph, name),
-            found => found,
+    let iri = |role, name: &Name| match graph.resolve_name(role, name) {
+        Err(Error::Unknown { .. }) if is_only_a_time(form, name) => absent_time(graph, name),
+        found => found,
+    };
+    let mut resolved = form.try_map_names(|role, name| iri(role, name).map(Name::Iri))?;
+    settle_classes(graph, &mut resolved)?;
+    Ok(resolved)
+}
+
+/// Published forms write `(AND austin ...)` as they write `(AND City ...)`. Only the graph can tell.
+fn settle_classes(graph: &(impl Graph + ?Sized), form: &mut Expr) -> Result<()> {
+    use Expr::*;
+    match form {
+        Class(name) if !graph.is_class(name.as_str())? => *form = Entity(name.clone()),
+        Class(_) | Entity(_) | Literal(_) | Has(_) => (),
+        And(a, b) | Or(a, b) | Except(a, b) | Superlative { set: a, key: Key::Count { among: Some(b), .. }, .. } => {
+            settle_classes(graph, a)?;
+            settle_classes(graph, b)?;
         }
-        .map(Name::Iri)
-    })
+        Join(_, set) | Count(set) | Ask(set) | Compare { bound: set, .. } => settle_classes(graph, set)?,
+        Superlative { set, .. } | During { set, .. } | Aggregate { set, .. } => settle_classes(graph, set)?,
+    }
+    Ok(())
+}
+
+pub(crate) fn is_class(graph: &(impl Graph + ?Sized), iri: &str) -> Result<bool> {
+    let (node, vocabulary) = (Term::iri(iri), graph.vocabulary());
+    let hierarchy =
+        vocabulary.subclass_relation.iter().flat_map(|relation| [Hop::backward(relation), Hop::forward(relation)]);
+    for hop in std::iter::once(Hop::backward(&vocabulary.type_relation)).chain(hierarchy) {
+        if !graph.neighbours(&node, &hop, Sample::new(1, 0))?.is_empty() {
+            return Ok(true);
+        }
+    }
+    Ok(graph.classes(&node)?.iter().any(|class| ["Class", "type.type"].contains(&local_name(class))))
 }
 
 pub(crate) fn resolve_name(graph: &(impl Graph + ?Sized), role: Role, name: &Name) -> Result<String> {

@@ -61,7 +61,7 @@ pub(super) fn clusters(profiles: &[Profile]) -> Vec<Cluster<'_>> {
     clusters
 }
 
-/// Takes the nodes with most hops first. Each joins the cluster in which most of its hops are usual,
+/// Takes the nodes with most hops first. Each joins the cluster that its hops fit best,
 /// or founds one, so a node of which little is known falls in with those of which much is.
 fn by_shape(mut profiles: Vec<&Profile>) -> Vec<Cluster<'_>> {
     fn shape(profile: &Profile) -> impl Iterator<Item = u32> {
@@ -72,19 +72,19 @@ fn by_shape(mut profiles: Vec<&Profile>) -> Vec<Cluster<'_>> {
     let mut clusters: Vec<Cluster> = Vec::new();
     let mut having: BTreeMap<u32, Vec<usize>> = BTreeMap::new();
     for alike in profiles.chunk_by(|a, b| shape(a).eq(shape(b))) {
-        let mut usual = vec![0; clusters.len()];
+        let mut overlaps = vec![Overlap::default(); clusters.len()];
         for hop in shape(alike[0]) {
             for &place in having.get(&hop).into_iter().flatten() {
-                usual[place] += usize::from(clusters[place].hops[&hop] * USUAL >= clusters[place].members.len() as u64);
+                overlaps[place].add(clusters[place].hops[&hop], clusters[place].members.len() as u64);
             }
         }
-        let best = (0..clusters.len()).max_by_key(|&place| (usual[place], clusters[place].members.len()));
-        let place = best
-            .filter(|&best| fits(usual[best], alike[0].hops.len()) || clusters.len() == MOST_CLUSTERS)
-            .unwrap_or_else(|| {
-                clusters.push(Cluster::default());
-                clusters.len() - 1
-            });
+        let fits = |place: usize| overlaps[place].fits(alike[0].hops.len());
+        let best = (0..clusters.len())
+            .max_by_key(|&place| (fits(place), overlaps[place].usual, clusters[place].members.len()));
+        let place = best.filter(|&best| fits(best) || clusters.len() == MOST_CLUSTERS).unwrap_or_else(|| {
+            clusters.push(Cluster::default());
+            clusters.len() - 1
+        });
         for hop in shape(alike[0]).filter(|hop| !clusters[place].hops.contains_key(hop)) {
             having.entry(hop).or_default().push(place);
         }
@@ -93,18 +93,33 @@ fn by_shape(mut profiles: Vec<&Profile>) -> Vec<Cluster<'_>> {
     clusters
 }
 
-fn fits(usual_hops: usize, hops: usize) -> bool {
-    usual_hops * 2 > hops
+/// How many of a node's hops a kind has at all, and how many are usual there.
+#[derive(Clone, Copy, Default)]
+struct Overlap {
+    known: usize,
+    usual: usize,
+}
+
+impl Overlap {
+    fn add(&mut self, having: u64, members: u64) {
+        self.known += 1;
+        self.usual += usize::from(having * USUAL >= members);
+    }
+
+    /// Either most hops are usual, or some are and none is new.
+    fn fits(self, hops: usize) -> bool {
+        self.usual * 2 > hops || self.known == hops && self.usual > 0
+    }
 }
 
 /// The kinds that a node with these hops could have joined.
 pub(super) fn fitting(schema: &Schema, hops: &[u32], is_mediator: bool) -> Kinds {
-    let mut usual = vec![0; schema.kinds.len()];
+    let mut overlaps = vec![Overlap::default(); schema.kinds.len()];
     for &hop in hops {
         for place in schema.lookup().hops[hop as usize].1.places() {
-            let kind = &schema.kinds[place];
-            usual[place] += usize::from(kind.is_mediator == is_mediator && kind.having(hop) * USUAL >= kind.members);
+            overlaps[place].add(schema.kinds[place].having(hop), schema.kinds[place].members);
         }
     }
-    (0..usual.len()).filter(|&place| fits(usual[place], hops.len())).collect()
+    let fits = |&place: &usize| schema.kinds[place].is_mediator == is_mediator && overlaps[place].fits(hops.len());
+    (0..overlaps.len()).filter(fits).collect()
 }

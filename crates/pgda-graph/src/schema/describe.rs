@@ -64,6 +64,11 @@ pub(super) fn is_metadata(conventions: &Conventions, iri: &str) -> bool {
         || own.any(|other| other == iri)
 }
 
+/// What a relation or class is called if the graph does not say. Of Freebase's dotted names, the last part.
+pub(super) fn in_words(iri: &str) -> String {
+    readable_name(iri.strip_prefix(FREEBASE).and_then(|local| local.rsplit('.').next()).unwrap_or(iri)).to_lowercase()
+}
+
 /// The label and comment of each relation or class.
 fn wording(graph: &dyn Graph, iris: &[&str], present: &HashSet<&str>) -> Result<Vec<(String, Option<String>)>> {
     // Wikidata describes `wdt:P36` on the entity `wd:P36`.
@@ -73,12 +78,7 @@ fn wording(graph: &dyn Graph, iris: &[&str], present: &HashSet<&str>) -> Result<
     let [labels, comments] =
         [names_of(graph, &nodes, &graph.conventions().label_relations)?, names_of(graph, &nodes, &comments)?];
     let worded = iris.iter().zip(labels).zip(comments).map(|((iri, labels), comments)| {
-        // Of Freebase's `people.person.place_of_birth`, the last part is the name.
-        let in_words = || {
-            readable_name(iri.strip_prefix(FREEBASE).and_then(|local| local.rsplit('.').next()).unwrap_or(iri))
-                .to_lowercase()
-        };
-        (labels.into_iter().next().unwrap_or_else(in_words), comments.into_iter().next())
+        (labels.into_iter().next().unwrap_or_else(|| in_words(iri)), comments.into_iter().next())
     });
     Ok(worded.collect())
 }

@@ -12,6 +12,7 @@ mod survey;
 use std::collections::HashMap;
 use std::sync::OnceLock;
 
+use pgda_sexpr::{Lexicon, Role, Spelling};
 use serde::{Deserialize, Serialize};
 
 use crate::{Direction, Graph, Hop, Result, Term, labels};
@@ -190,6 +191,29 @@ impl Schema {
     /// Whether every triple was surveyed, and not a sample.
     pub fn is_complete(&self) -> bool {
         self.is_complete
+    }
+
+    /// Short, unique names for the relations and classes that state facts. Those of the metadata are
+    /// given afterwards, so that they never take a plain name from the others.
+    pub fn lexicon(&self, spelling: Spelling) -> Lexicon {
+        let mut lexicon = Lexicon::new::<&str, &str>(spelling, []);
+        self.extend_lexicon(&mut lexicon);
+        lexicon
+    }
+
+    /// Adds to a lexicon the relations and classes that it lacks, as after a change of the graph.
+    pub fn extend_lexicon(&self, lexicon: &mut Lexicon) {
+        let relations =
+            self.relations.iter().map(|found| (Role::Relation, &found.iri, &found.label, found.is_metadata));
+        let classes = self.classes.iter().map(|found| (Role::Class, &found.iri, &found.label, found.is_metadata));
+        let all = relations.chain(classes);
+        for wanted in [false, true] {
+            // Without a label of the graph's own, the lexicon has better ways to tell names apart.
+            let entries = all.clone().filter(|&(.., is_metadata)| is_metadata == wanted);
+            lexicon.extend(
+                entries.map(|(role, iri, label, _)| (role, iri, (*label != describe::in_words(iri)).then_some(label))),
+            );
+        }
     }
 
     /// The kinds that a node may be taken for. Together they offer every hop that it has. This reads

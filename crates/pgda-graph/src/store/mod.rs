@@ -12,7 +12,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::path::Path;
 
-use pgda_sexpr::Expr;
+use pgda_sexpr::{Expr, Magnitude};
 use serde::{Deserialize, Serialize};
 
 pub use self::build::StoreBuilder;
@@ -22,7 +22,9 @@ use self::session::Session;
 use crate::conventions::{OWL, RDF, RDFS};
 use crate::file::{Container, Format};
 use crate::read::RawTerm;
-use crate::{Conventions, Direction, Error, Graph, GraphSource, Hop, Options, Progress, Result, Sample, Term, eval};
+use crate::{
+    Conventions, Direction, Error, Graph, GraphSource, Hop, Options, Progress, Result, Sample, Term, eval, sparql,
+};
 
 const FORMAT: Format = Format { magic: *b"\x89PGDAst\n", version: 1, name: "pgda store" };
 /// The name of a store that is kept in a folder.
@@ -194,6 +196,17 @@ impl Graph for Store {
             let (all, place) = (index.ids_of(Sort::Iri), index.first_from(Sort::Iri, local.as_bytes()));
             let near = place.saturating_sub(SUGGESTIONS)..all.end.min(place.saturating_add(SUGGESTIONS));
             near.map(|id| index.iri(id)).collect()
+        })
+    }
+
+    fn is_numeric(&self, relation: &str) -> Result<bool> {
+        self.read(|index| {
+            let is_number = |id| {
+                index.sort(id) == Sort::Literal
+                    && sparql::is_exact_number(index.tail(id))
+                    && Magnitude::of(index.head(id)).is_some()
+            };
+            index.relation(relation).is_some_and(|relation| index.objects(relation).all(is_number))
         })
     }
 
