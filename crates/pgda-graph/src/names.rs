@@ -5,9 +5,10 @@ use pgda_sexpr::{Expr, Key, Name, Role, local_name};
 use crate::{Error, Graph, Hop, Result, Sample, Term};
 
 pub(crate) fn resolve(graph: &(impl Graph + ?Sized), form: &Expr) -> Result<Expr> {
-    let iri = |role, name: &Name| match graph.resolve_name(role, name) {
-        Err(Error::Unknown { .. }) if is_only_a_time(form, name) => absent_time(graph, name),
-        found => found,
+    let iri = |role, name: &Name| match look_up(graph, name)? {
+        Some(iri) => Ok(iri),
+        None if is_only_a_time(form, name) => absent_time(graph, name),
+        None => Err(unknown(graph, role, name)),
     };
     let mut resolved = form.try_map_names(|role, name| iri(role, name).map(Name::Iri))?;
     settle_classes(graph, &mut resolved)?;
@@ -43,23 +44,26 @@ pub(crate) fn is_class(graph: &(impl Graph + ?Sized), iri: &str) -> Result<bool>
 }
 
 pub(crate) fn resolve_name(graph: &(impl Graph + ?Sized), role: Role, name: &Name) -> Result<String> {
-    let unknown = || {
-        let nearest = nearest(graph, role, name.local());
-        Error::Unknown { role, name: name.as_str().to_owned(), nearest }
-    };
+    look_up(graph, name)?.ok_or_else(|| unknown(graph, role, name))
+}
+
+fn unknown(graph: &(impl Graph + ?Sized), role: Role, name: &Name) -> Error {
+    Error::Unknown { role, name: name.as_str().to_owned(), nearest: nearest(graph, role, name.local()) }
+}
+
+fn look_up(graph: &(impl Graph + ?Sized), name: &Name) -> Result<Option<String>> {
     if let Some(iri) = spelled_out(graph, name) {
-        return if graph.contains(&iri)? { Ok(iri) } else { Err(unknown()) };
+        return Ok(graph.contains(&iri)?.then_some(iri));
     }
     let mut candidates = graph.iris_named(&[name.as_str()])?.remove(0);
     if candidates.len() > 1
         && let Some(base) = &graph.conventions().options.base
         && let Some(place) = candidates.iter().position(|iri| iri.strip_prefix(base) == Some(name.as_str()))
     {
-        return Ok(candidates.swap_remove(place));
+        return Ok(Some(candidates.swap_remove(place)));
     }
     match candidates.len() {
-        0 => Err(unknown()),
-        1 => Ok(candidates.remove(0)),
+        0 | 1 => Ok(candidates.pop()),
         _ => Err(Error::Ambiguous { name: name.as_str().to_owned(), candidates }),
     }
 }

@@ -34,6 +34,9 @@ impl Term {
 
     /// The result of arithmetic, rounded to the 15 digits that do not depend on the order of adding.
     pub(crate) fn number(value: f64) -> Self {
+        if value.fract() == 0.0 && value.abs() < 1e15 {
+            return Self::Literal(Literal::typed((value as i64).to_string(), [XSD, "integer"].concat()));
+        }
         let rounded: f64 = format!("{value:.14e}").parse().unwrap_or(value);
         let datatype = if rounded.fract() == 0.0 { "integer" } else { "decimal" };
         Self::literal(&(rounded + 0.0).to_string(), None, &format!("{XSD}{datatype}"))

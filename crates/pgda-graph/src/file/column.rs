@@ -38,6 +38,12 @@ impl ColumnWriter {
         if self.block.len() == BLOCK { self.write_block() } else { Ok(()) }
     }
 
+    /// In a column of offsets, records that every group up to `last` that has no start yet starts at `offset`.
+    #[inline]
+    pub fn start_groups(&mut self, last: u64, offset: u64) -> io::Result<()> {
+        (self.len..=last).try_for_each(|_| self.push(offset))
+    }
+
     fn write_block(&mut self) -> io::Result<()> {
         let least = self.block.iter().copied().min().unwrap_or(0);
         let width = 64 - self.block.iter().fold(0, |bits, value| bits | (value - least)).leading_zeros();

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::Meta;
-use super::key::{Key, Sort};
+use super::key::{self, Key, Sort};
 use crate::eval::Id;
 use crate::file::{Column, Container, Texts, partition_point};
 use crate::read::RawTerm;
@@ -22,6 +22,8 @@ pub(super) struct Index {
     heads: Texts,
     tails: Texts,
     tail_of: Column,
+    bucket_starts: Column,
+    bucket_ids: Column,
     relations: Column,
     adjacency: [Adjacency; 2],
     object_starts: Column,
@@ -38,6 +40,8 @@ impl Index {
             heads: Texts::open(&file, "heads"),
             tails: Texts::open(&file, "tails"),
             tail_of: column("tail_of"),
+            bucket_starts: column("buckets.starts"),
+            bucket_ids: column("buckets.ids"),
             relations: column("relations"),
             adjacency: ["out", "in"].map(adjacency),
             object_starts: column("objects.starts"),
@@ -84,6 +88,19 @@ impl Index {
         Term::from_parts(self.sort(id), self.head(id), self.tail(id))
     }
 
+    /// The terms with these ids. Neighbours mostly share a tail, which is then read once.
+    pub fn terms(&self, ids: &[Id]) -> Vec<Term> {
+        let mut last = (u64::MAX, "");
+        let term = |&id: &Id| {
+            let tail = self.tail_of.get(&self.file, id as usize);
+            if tail != last.0 {
+                last = (tail, self.tails.get(&self.file, tail as usize));
+            }
+            Term::from_parts(self.sort(id), self.head(id), last.1)
+        };
+        ids.iter().map(term).collect()
+    }
+
     pub fn iri(&self, id: Id) -> String {
         [self.tail(id), self.head(id)].concat()
     }
@@ -94,24 +111,34 @@ impl Index {
         partition_point(ids.start as usize..ids.end as usize, |id| self.heads.bytes(&self.file, id) < head) as Id
     }
 
+    fn first_with(&self, sort: Sort, head: &[u8]) -> Option<Id> {
+        let has_head = |&id: &Id| self.heads.bytes(&self.file, id as usize) == head;
+        if sort != Sort::Iri {
+            return Some(self.first_from(sort, head)).filter(|id| self.ids_of(sort).contains(id)).filter(has_head);
+        }
+        let bucket = key::bucket(key::hash(head), self.meta.iris.into());
+        let places = self.bucket_starts.span(&self.file, bucket as usize);
+        self.bucket_ids.values(&self.file, places).map(|id| id as Id).find(has_head)
+    }
+
     pub fn with_head(&self, sort: Sort, head: &[u8]) -> impl Iterator<Item = Id> {
-        let ids = self.first_from(sort, head)..self.ids_of(sort).end;
-        ids.take_while(move |&id| self.heads.bytes(&self.file, id as usize) == head)
+        let end = self.ids_of(sort).end;
+        let next =
+            move |id: &Id| Some(id + 1).filter(|&id| id < end && self.heads.bytes(&self.file, id as usize) == head);
+        std::iter::successors(self.first_with(sort, head), next)
     }
 
     pub fn find(&self, term: RawTerm) -> Option<Id> {
         let Key { sort, head, tail } = Key::of(term);
-        let (first, end) = (self.first_from(sort, head) as usize, self.ids_of(sort).end as usize);
-        let order = |id: usize| {
-            let by_head = self.heads.bytes(&self.file, id).cmp(head);
-            by_head.then_with(|| self.tail(id as Id).as_bytes().cmp(tail))
-        };
+        let (first, end) = (self.first_with(sort, head)? as usize, self.ids_of(sort).end as usize);
+        let is = |id: usize| self.tail(id as Id).as_bytes() == tail;
         // Nearly always the first, but a million IRIs can end in `index.html`.
-        let id = match (first < end).then(|| order(first))? {
-            std::cmp::Ordering::Less => partition_point(first..end, |id| order(id).is_lt()),
-            found => return found.is_eq().then_some(first as Id),
-        };
-        (id < end && order(id).is_eq()).then_some(id as Id)
+        if is(first) {
+            return Some(first as Id);
+        }
+        let key = |id: usize| (self.heads.bytes(&self.file, id), self.tail(id as Id).as_bytes());
+        let id = partition_point(first..end, |id| key(id) < (head, tail));
+        (id < end && key(id) == (head, tail)).then_some(id as Id)
     }
 
     pub fn id(&self, term: &Term) -> Option<Id> {

@@ -46,6 +46,22 @@ impl<'a> Key<'a> {
     }
 }
 
+/// The hash of a local name. It is part of the format.
+#[inline]
+pub(super) fn hash(local: &[u8]) -> u32 {
+    // FNV-1a, and a multiplication that carries the last bytes up into the bits that choose a bucket.
+    let mixed = local
+        .iter()
+        .fold(0xcbf2_9ce4_8422_2325_u64, |hash, &byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3));
+    ((mixed ^ mixed >> 32).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32) as u32
+}
+
+/// Which of so many buckets a hash falls in. Greater hashes never fall in earlier buckets.
+#[inline]
+pub(super) fn bucket(hash: u32, buckets: u64) -> u64 {
+    (u64::from(hash) * buckets) >> 32
+}
+
 impl Term {
     /// Lends the term to `action` in the shape that readers and the dictionary use.
     pub(crate) fn with_raw<T>(&self, action: impl FnOnce(RawTerm) -> T) -> T {

@@ -23,7 +23,8 @@ use crate::conventions::{OWL, RDF, RDFS};
 use crate::file::{Container, Format};
 use crate::read::RawTerm;
 use crate::{
-    Conventions, Direction, Error, Graph, GraphSource, Hop, Options, Progress, Result, Sample, Term, eval, sparql,
+    Conventions, Direction, Error, Graph, GraphSource, Hop, Options, Progress, Result, Sample, Term, eval, names,
+    sparql,
 };
 
 const FORMAT: Format = Format { magic: *b"\x89PGDAst\n", version: 1, name: "pgda store" };
@@ -208,6 +209,15 @@ impl Graph for Store {
             };
             index.relation(relation).is_some_and(|relation| index.objects(relation).all(is_number))
         })
+    }
+
+    fn is_class(&self, iri: &str) -> Result<bool> {
+        let has_instances = self.read(|index| {
+            let (class, is_a) =
+                (index.find(RawTerm::iri(iri.as_bytes()))?, index.relation(&self.vocabulary().type_relation)?);
+            Some(!index.edges(class, is_a, Direction::Backward).is_empty())
+        })?;
+        Ok(has_instances == Some(true) || names::is_class(self, iri)?)
     }
 
     fn adjacent(&self, a: &Term, b: &Term) -> Result<bool> {

@@ -53,9 +53,10 @@ impl Source for Session<'_> {
     }
 
     fn terms(&self, ids: &[Id]) -> Vec<Term> {
-        let term = |&id| if self.is_stored(id) { self.index.term(id) } else { self.extra(id) };
-        let mut terms: Vec<_> = ids.iter().map(term).collect();
-        if !self.extra.borrow().is_empty() {
+        let (stored, extra) = ids.split_at(ids.partition_point(|&id| self.is_stored(id)));
+        let mut terms = self.index.terms(stored);
+        if !extra.is_empty() {
+            terms.extend(extra.iter().map(|&id| self.extra(id)));
             terms.sort();
         }
         terms

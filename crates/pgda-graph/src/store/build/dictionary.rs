@@ -4,9 +4,12 @@ use std::cmp::Reverse;
 use std::collections::binary_heap::PeekMut;
 use std::collections::{BinaryHeap, HashMap};
 use std::io::{self, Read};
+use std::path::Path;
 
 use super::run::{Run, SAME_TAIL};
+use super::sorter::Sorter;
 use crate::file::{ColumnWriter, Scratch, Sections, SpillReader, Spilled, TextsWriter};
+use crate::store::key::{self, Sort};
 
 /// Past this many distinct tails, earlier ones are forgotten and may be stored again.
 const REMEMBERED_TAILS: usize = 1 << 18;
@@ -48,7 +51,8 @@ impl Front {
     }
 }
 
-pub(super) fn merge(runs: &[Run], scratch: &Scratch, out: &mut Sections) -> io::Result<Dictionary> {
+pub(super) fn merge(runs: &[Run], folder: &Path, memory: usize, out: &mut Sections) -> io::Result<Dictionary> {
+    let scratch = &Scratch::new(folder);
     let mut readers: Vec<_> = runs.iter().map(|run| run.terms.reader()).collect();
     let mut ids: Vec<_> = runs.iter().map(|_| scratch.writer()).collect();
     let mut fronts = BinaryHeap::new();
@@ -59,7 +63,7 @@ pub(super) fn merge(runs: &[Run], scratch: &Scratch, out: &mut Sections) -> io::
         }
     }
 
-    let mut terms = TermsWriter::new(scratch);
+    let mut terms = TermsWriter::new(scratch, Sorter::new(folder, memory, 0));
     let mut relations = Vec::new();
     while let Some(mut top) = fronts.peek_mut() {
         let front = &mut top.0;
@@ -77,6 +81,7 @@ pub(super) fn merge(runs: &[Run], scratch: &Scratch, out: &mut Sections) -> io::
     let mut column = ColumnWriter::new(scratch);
     relations.iter().try_for_each(|&id| column.push(id.into()))?;
     column.finish("relations", out)?;
+    write_buckets(terms.hashes, terms.counts[0].max(1), scratch, out)?;
     terms.heads.finish("heads", out)?;
     terms.tails.finish("tails", out)?;
     terms.tail_of.finish("tail_of", out)?;
@@ -84,7 +89,20 @@ pub(super) fn merge(runs: &[Run], scratch: &Scratch, out: &mut Sections) -> io::
     Ok(Dictionary { counts: terms.counts, relations, ids })
 }
 
+/// Writes the hash table from a local name to the first IRI that has it.
+fn write_buckets(hashes: Sorter, buckets: u64, scratch: &Scratch, out: &mut Sections) -> io::Result<()> {
+    let (mut starts, mut ids) = (ColumnWriter::new(scratch), ColumnWriter::new(scratch));
+    hashes.drain(|[hash, id, _]| {
+        starts.start_groups(key::bucket(hash, buckets), ids.len())?;
+        ids.push(id.into())
+    })?;
+    starts.start_groups(buckets, ids.len())?;
+    starts.finish("buckets.starts", out)?;
+    ids.finish("buckets.ids", out)
+}
+
 struct TermsWriter {
+    hashes: Sorter,
     heads: TextsWriter,
     tails: TextsWriter,
     tail_of: ColumnWriter,
@@ -94,8 +112,9 @@ struct TermsWriter {
 }
 
 impl TermsWriter {
-    fn new(scratch: &Scratch) -> Self {
+    fn new(scratch: &Scratch, hashes: Sorter) -> Self {
         Self {
+            hashes,
             heads: TextsWriter::new(scratch),
             tails: TextsWriter::new(scratch),
             tail_of: ColumnWriter::new(scratch),
@@ -109,6 +128,9 @@ impl TermsWriter {
     fn id_of(&mut self, term: &Front) -> io::Result<u32> {
         let last = &mut self.last;
         if (last.sort, &last.head, &last.tail) != (term.sort, &term.head, &term.tail) {
+            if term.sort == Sort::Iri as u8 && last.head != term.head {
+                self.hashes.push([key::hash(&term.head), self.heads.len() as u32, 0])?;
+            }
             last.sort = term.sort;
             last.head.clone_from(&term.head);
             last.tail.clone_from(&term.tail);

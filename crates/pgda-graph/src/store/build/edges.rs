@@ -67,12 +67,12 @@ impl EdgeWriter<'_> {
         let scratch = Scratch::new(self.folder);
         let (mut starts, mut edges) = (ColumnWriter::new(&scratch), ColumnWriter::new(&scratch));
         rows.drain(|row @ [node, relation, far]| {
-            start_groups(&mut starts, node.into(), edges.len())?;
+            starts.start_groups(node.into(), edges.len())?;
             edges.push(u64::from(relation) << self.node_bits | u64::from(far))?;
             visit(row)
         })?;
         let count = edges.len();
-        start_groups(&mut starts, self.dictionary.counts.iter().sum(), count)?;
+        starts.start_groups(self.dictionary.counts.iter().sum(), count)?;
         starts.finish(&format!("{name}.starts"), sections)?;
         edges.finish(&format!("{name}.edges"), sections)?;
         Ok(count)
@@ -99,22 +99,16 @@ impl EdgeWriter<'_> {
         let [mut starts, mut objects, mut before] = [(); 3].map(|()| ColumnWriter::new(&scratch));
         let mut triples = 0;
         rows.drain(|[relation, object, count]| {
-            start_groups(&mut starts, relation.into(), objects.len())?;
+            starts.start_groups(relation.into(), objects.len())?;
             objects.push(object.into())?;
             before.push(triples)?;
             triples += u64::from(count);
             Ok(())
         })?;
-        start_groups(&mut starts, self.dictionary.relations.len() as u64, objects.len())?;
+        starts.start_groups(self.dictionary.relations.len() as u64, objects.len())?;
         before.push(triples)?;
         starts.finish("objects.starts", sections)?;
         objects.finish("objects.ids", sections)?;
         before.finish("objects.before", sections)
     }
-}
-
-/// Records that every group up to `last` that has no start yet starts at `offset`.
-#[inline]
-fn start_groups(starts: &mut ColumnWriter, last: u64, offset: u64) -> io::Result<()> {
-    (starts.len()..=last).try_for_each(|_| starts.push(offset))
 }

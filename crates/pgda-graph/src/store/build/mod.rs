@@ -103,7 +103,7 @@ impl<'a> StoreBuilder<'a> {
         let runs: Vec<Run> = runs?.into_iter().flatten().collect();
 
         let mut sections = Sections::default();
-        let dictionary = dictionary::merge(&runs, &Scratch::new(folder), &mut sections)?;
+        let dictionary = dictionary::merge(&runs, folder, self.memory / 2, &mut sections)?;
         let [iris, blanks, literals] = dictionary.counts;
         let bits = |count: u64| u64::BITS - count.leading_zeros();
         let node_bits = bits(iris + blanks + literals);
