@@ -42,6 +42,9 @@ impl<'a, D: Dialect> Parser<'a, D> {
     }
 
     fn operand(&mut self, place: Place) -> Parsed<Expr> {
+        if self.depth > MAX_DEPTH || self.operators > MAX_OPERATORS {
+            return Err(self.expected(&shallower()));
+        }
         if !self.eat(b'(') {
             return Ok(match self.atom()? {
                 Atom::Literal(literal) => Expr::Literal(literal),
@@ -50,9 +53,6 @@ impl<'a, D: Dialect> Parser<'a, D> {
             });
         }
         self.operators += 1;
-        if self.depth > MAX_DEPTH || self.operators > MAX_OPERATORS {
-            return Err(self.expected(&shallower()));
-        }
         self.depth += 1;
         let form = self.operation(place)?;
         self.depth -= 1;
