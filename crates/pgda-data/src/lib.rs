@@ -1,6 +1,8 @@
 #![doc = include_str!("../README.md")]
 
+mod alpaca;
 mod answer;
+mod convert;
 mod error;
 mod json;
 mod layout;
@@ -9,6 +11,8 @@ mod prediction;
 mod record;
 mod write;
 
+pub use alpaca::{Alpaca, AlpacaExample};
+pub use convert::{Notation, TranslateError, Translator};
 pub use error::{Error, Origin};
 pub use layout::{parse_records, read_records};
 pub use metrics::{Score, Summary, score, score_answers};

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use pgda_sexpr::Expr;
+use pgda_sexpr::{Expr, Name};
 use serde::Serialize;
 
 use crate::{Error, Origin};
@@ -53,6 +53,11 @@ impl Record {
     pub fn form(&self) -> Result<Option<Expr>, Error> {
         let form = self.sexpr.as_deref().map(str::parse).transpose();
         form.map_err(|cause| self.invalid(format_args!("broken form {cause}")))
+    }
+
+    /// The label that `entities` gives an entity, under its name as written or its bare name.
+    pub fn label(&self, entity: &Name) -> Option<&str> {
+        self.entities.get(entity.as_str()).or_else(|| self.entities.get(entity.local())).map(String::as_str)
     }
 
     /// An error that names this record's file, line and id before `cause`.

@@ -1,5 +1,6 @@
 //! Readers, writers and metrics, through the public API.
 
+mod convert;
 mod files;
 mod layouts;
 mod metrics;
