@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use itertools::Itertools;
 use pgda_graph::Term;
 use pgda_sexpr::Expr;
 use rand::seq::{IndexedRandom, SliceRandom};
@@ -15,7 +16,7 @@ use crate::job::{Example, Job, Plan, in_turns};
 use crate::phrase::{draft, is_sure};
 use crate::training::{Known, by_pattern, entities};
 use crate::wording::frame_of;
-use crate::{Augmented, Error, Gates, Inputs, Settings};
+use crate::{Augmented, Augmenter, Error, Gates, Inputs, Settings};
 
 /// How many of one question's answers are explored from.
 const ANSWERS_PER_QUESTION: usize = 8;
@@ -27,7 +28,7 @@ const TRIES_PER_RECORD: usize = 8;
 ///
 /// Forms that differ only in their entities share one question.
 pub fn arpe(inputs: Inputs<'_>, settings: &Settings, seed: u64) -> Result<Augmented, Error> {
-    let context = Context::new(inputs, settings)?.needing_training("arpe")?;
+    let context = Context::new(inputs, settings)?.needing_training(Augmenter::Arpe)?;
     let (own, mut rng) = (&settings.arpe, ChaCha8Rng::seed_from_u64(seed));
 
     let mut patterns = Vec::new();
@@ -41,7 +42,7 @@ pub fn arpe(inputs: Inputs<'_>, settings: &Settings, seed: u64) -> Result<Augmen
     let jobs = within_budget(in_turns(patterns), &composer, &context, &mut rng);
 
     let plan = Plan {
-        name: "arpe",
+        augmenter: Augmenter::Arpe,
         prompt_file: own.prompt.as_deref(),
         built_in_prompt: include_str!("../prompts/arpe.txt"),
         requests_per_job: 1,
@@ -83,7 +84,7 @@ fn explore_paths(answers: &[(&Expr, Term)], context: &Context<'_>, rng: &mut imp
     Ok(forms)
 }
 
-/// Runs the forms and groups the sound ones by frame. Frames that training lacks come first.
+/// Runs the forms and groups the sound ones by frame.
 fn jobs_by_frame(forms: Vec<Expr>, context: &Context<'_>, rng: &mut impl Rng) -> Result<Vec<Job>, Error> {
     let own = &context.settings.arpe;
     let mut room = own.max_per_pattern.unwrap_or(usize::MAX);
@@ -104,15 +105,25 @@ fn jobs_by_frame(forms: Vec<Expr>, context: &Context<'_>, rng: &mut impl Rng) ->
         Some(Job { frame, input: Some(source.clone()), source, by_rule, examples })
     };
     let mut jobs: Vec<_> = frames.into_iter().filter_map(job).collect();
-    let trained: BTreeSet<_> =
-        context.training.iter().filter_map(|known| Some(known.masked.as_ref()?.frame.canonical())).collect();
     jobs.shuffle(rng);
-    jobs.sort_by_cached_key(|job| trained.contains(&job.frame.canonical()));
-    Ok(jobs)
+    // Frames that differ only in a number would crowd out the others.
+    let paths = jobs.into_iter().map(|job| (job.frame.map_literals(|_| 0.into()), job)).into_group_map();
+    let mut paths: Vec<_> = paths.into_iter().sorted_by(|a, b| a.0.cmp(&b.0)).map(|(_, jobs)| jobs).collect();
+    paths.shuffle(rng);
+    paths.iter_mut().for_each(|jobs| jobs.truncate(own.entities_per_path));
+    Ok(in_turns(paths))
 }
 
 /// Composes what can be composed, and leaves the rest to the writer while its budget lasts.
-fn within_budget(jobs: Vec<Job>, composer: &Composer<'_>, context: &Context<'_>, rng: &mut impl Rng) -> Vec<Job> {
+/// Frames that no record has yet come first.
+fn within_budget(mut jobs: Vec<Job>, composer: &Composer<'_>, context: &Context<'_>, rng: &mut impl Rng) -> Vec<Job> {
+    let known: BTreeSet<_> = context
+        .training
+        .iter()
+        .chain(&context.generated)
+        .filter_map(|known| Some(known.masked.as_ref()?.frame.canonical()))
+        .collect();
+    jobs.sort_by_cached_key(|job| known.contains(&job.frame.canonical()));
     let mut requests_left = context.request_cap(context.settings.arpe.max_requests);
     let afford = |job: Job| {
         let may_compose = context.settings.gates == Gates::Meaning && job.by_rule.is_some();

@@ -11,6 +11,7 @@ use rand::Rng;
 use rand::seq::IndexedRandom;
 
 use crate::gates::Sieve;
+use crate::gates::meaning::content_stems;
 use crate::glossary::Glossary;
 use crate::phrase::{Phrase, describe};
 use crate::training::Known;
@@ -27,7 +28,9 @@ impl<'a> Composer<'a> {
     pub(crate) fn new(training: &'a [Known<'_>], glossary: &'a Glossary, sieve: &Sieve<'_>) -> Self {
         let mut wordings: BTreeMap<_, Vec<_>> = BTreeMap::new();
         for masked in training.iter().filter_map(|known| known.masked.as_ref()) {
-            if masked.mentions.len() == 1 && !sieve.is_ambiguous(&masked.wording) {
+            // A wording that leaves a hop unsaid would lose it for good inside a longer question.
+            let says_each_hop = content_stems(&masked.wording).len() >= masked.frame.names(Role::Relation).len();
+            if masked.mentions.len() == 1 && says_each_hop && !sieve.is_ambiguous(&masked.wording, &masked.frame) {
                 wordings.entry(masked.frame.canonical()).or_default().push(masked.wording.as_str());
             }
         }
@@ -61,11 +64,13 @@ impl<'a> Composer<'a> {
 
         let is_verb = |word: &str| verbs.iter().flat_map(|verb| verb.split(' ')).any(|verb| stem(verb) == stem(word));
         let (before, after) = (word(first.wrapping_sub(1)), word(last + 1));
-        let is_class = |word: &str| self.glossary.is_class_noun(word);
+        let is_class = |word: &str| self.glossary.class_nouns().any(|noun| stem(noun) == stem(word));
         let fits_before = before.is_empty() || is_function_word(before) || is_verb(before) || first < slot;
         let needs_name = is_in("a an all every each named called", before)
             || before == "of" && is_class(word(first.wrapping_sub(2)));
-        let fits_after = after.is_empty() || is_function_word(after) || is_verb(after) && !is_class(after);
+        // A clause after the phrase would seem to be about the phrase.
+        let goes_on = is_function_word(after) && !is_in("with that which whose has have", after);
+        let fits_after = after.is_empty() || goes_on || is_verb(after) && !is_class(after);
         let agrees = !phrase.is_plural() || !is_in("is was does has", before);
         let (start, end) = (spans[first].0, spans[last].0 + spans[last].1.len());
         (fits_before && !needs_name && fits_after && agrees)

@@ -11,7 +11,7 @@ use crate::glossary::Glossary;
 use crate::job::Example;
 use crate::training::{Known, entities};
 use crate::wording::Style;
-use crate::{Error, Progress, Settings, Writer};
+use crate::{Augmenter, Error, Progress, Settings, Writer};
 
 /// Nobody asks a question for more answers than this, and they would swell the records.
 const MAX_ANSWERS: usize = 200;
@@ -38,7 +38,7 @@ pub(crate) struct Context<'a> {
     pub(crate) inputs: Inputs<'a>,
     pub(crate) settings: &'a Settings,
     pub(crate) training: Vec<Known<'a>>,
-    generated: Vec<Known<'a>>,
+    pub(crate) generated: Vec<Known<'a>>,
     pub(crate) glossary: Glossary,
     pub(crate) conventions: Conventions,
     pub(crate) style: Style,
@@ -47,7 +47,8 @@ pub(crate) struct Context<'a> {
 impl<'a> Context<'a> {
     pub(crate) fn new(inputs: Inputs<'a>, settings: &'a Settings) -> Result<Self, Error> {
         let known = inputs.records.iter().filter_map(|record| Known::read(record, inputs.graph).transpose());
-        let is_generated = |known: &Known<'_>| matches!(known.record.source.as_deref(), Some("spqg" | "spqr" | "arpe"));
+        let is_generated =
+            |known: &Known<'_>| known.record.source.as_ref().is_some_and(|source| source.parse::<Augmenter>().is_ok());
         let (generated, training): (Vec<_>, Vec<_>) =
             known.collect::<Result<Vec<_>, _>>()?.into_iter().partition(is_generated);
         let questions: Vec<_> = training.iter().map(|known| known.record.question.as_str()).collect();
@@ -63,7 +64,7 @@ impl<'a> Context<'a> {
         })
     }
 
-    pub(crate) fn needing_training(self, augmenter: &'static str) -> Result<Self, Error> {
+    pub(crate) fn needing_training(self, augmenter: Augmenter) -> Result<Self, Error> {
         if self.training.is_empty() { Err(Error::NoTraining(augmenter)) } else { Ok(self) }
     }
 

@@ -88,8 +88,7 @@ impl Constraint for Limits<'_> {
             let start = text.trim_ascii_start().get(..opening.len());
             start.is_some_and(|start| start.eq_ignore_ascii_case(opening.as_bytes()))
         };
-        (!self.request.avoid_opening.as_ref().is_some_and(opens_with))
-            .then_some(Written { text, tokens: written.tokens + 1 })
+        (!self.request.avoid_openings.iter().any(opens_with)).then_some(Written { text, tokens: written.tokens + 1 })
     }
 
     fn may_end(&self, _: &Written) -> bool {

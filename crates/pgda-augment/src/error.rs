@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use crate::WriterError;
+use crate::{Augmenter, WriterError};
 
 /// Why an augmenter could not run.
 #[derive(Debug, thiserror::Error)]
@@ -16,7 +16,10 @@ pub enum Error {
     Record(#[from] pgda_data::Error),
     /// The named augmenter starts from training questions, and there are none that it can use.
     #[error("{0} needs training records whose forms fit the graph, and there are none")]
-    NoTraining(&'static str),
+    NoTraining(Augmenter),
+    /// No augmenter has this name.
+    #[error("there is no augmenter `{0}`; use spqg, spqr or arpe")]
+    UnknownAugmenter(String),
     /// A prompt file is unreadable or malformed.
     #[error("cannot use the prompt {}: {cause}", path.display())]
     Prompt {

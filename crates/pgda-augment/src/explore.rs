@@ -66,9 +66,12 @@ impl<'a, R: Rng> Explorer<'a, R> {
 
     fn class_of(&mut self, node: &Term) -> Result<Option<Expr>, Error> {
         let inputs = self.context.inputs;
-        let mut classes = inputs.graph.classes(node)?;
-        classes.retain(|class| inputs.schema.class(class).is_some_and(|class| !class.is_metadata));
-        Ok(classes.choose(self.rng).map(|class| Expr::class(Name::iri(class))))
+        let stated = inputs.graph.classes(node)?;
+        let kinds = inputs.schema.kinds_of_class(found!(stated.choose(self.rng)));
+        // That class, or one that holds all of it.
+        let mut classes = inputs.schema.classes_of(kinds);
+        classes.retain(|class| inputs.schema.within_class(kinds, &class.iri) == *kinds);
+        Ok(classes.choose(self.rng).map(|class| Expr::class(Name::iri(&class.iri))))
     }
 
     /// One hop back from `node`, in the direction of `like`, to a mediator if that leads to one.

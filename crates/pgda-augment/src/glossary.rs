@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
-use pgda_graph::{ClassInfo, Hop, RelationInfo, Schema, ValueType, readable_name};
+use pgda_graph::{ClassInfo, Hop, Kinds, RelationInfo, Schema, ValueType, readable_name};
 use pgda_sexpr::{Expr, Name, Relation, local_name};
 
 use crate::gates::meaning::content_stems;
-use crate::words::{is_in, is_preposition, plural, stem, words};
+use crate::words::{is_in, is_preposition, stem, words};
 
 /// The part of speech of a relation's name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -48,6 +48,7 @@ pub(crate) struct End {
     /// A node at the other end tends to have several of them.
     pub(crate) many: bool,
     pub(crate) has_classes: bool,
+    pub(crate) kinds: Kinds,
 }
 
 pub(crate) struct Glossary {
@@ -83,8 +84,17 @@ impl Glossary {
         self.nouns.get(class.as_str()).cloned().unwrap_or_else(|| plain_words(class.as_str(), None).join(" "))
     }
 
-    pub(crate) fn is_class_noun(&self, word: &str) -> bool {
-        self.nouns.values().any(|noun| noun == word || plural(noun) == word)
+    pub(crate) fn class_nouns(&self) -> impl Iterator<Item = &String> {
+        self.nouns.values()
+    }
+
+    /// Whether a stem is the whole name of a relation or a class.
+    pub(crate) fn has_name(&self, stem: &str) -> bool {
+        self.senses
+            .values()
+            .map(|sense| &sense.words)
+            .chain(self.class_nouns())
+            .any(|name| content_stems(name) == [stem])
     }
 
     /// Those of a name's stems that the fewest other relations share.
@@ -133,7 +143,12 @@ impl End {
         };
         let members: u64 = starts.places().map(|kind| schema.kinds()[kind].members).sum();
         Self {
-            noun: common.min_by_key(|class| class.size).map(|class| class_noun(class)).or_else(mediator_noun),
+            noun: common
+                .min_by_key(|class| class.size)
+                .map(|class| class_noun(class))
+                .or_else(mediator_noun)
+                .or_else(|| (schema.value_type(hop) == ValueType::Date).then(|| "date".to_owned())),
+            kinds: kinds.clone(),
             many: relation.triples as f64 > 1.3 * members as f64 * schema.share_having(starts, hop),
             has_classes: !classes.is_empty(),
         }

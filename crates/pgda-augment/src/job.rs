@@ -11,7 +11,7 @@ use crate::context::Context;
 use crate::gates::Sieve;
 use crate::prompt::Prompt;
 use crate::wording::fill;
-use crate::{Augmented, Batch, Error, Gates, Reject, Report, Request};
+use crate::{Augmented, Augmenter, Batch, Error, Gates, Reject, Report, Request};
 
 /// One frame to find words for, and the real forms that will share those words.
 pub(crate) struct Job {
@@ -35,8 +35,7 @@ pub(crate) struct Example {
 
 /// How one augmenter uses the writer.
 pub(crate) struct Plan<'a> {
-    /// The `source` of its records.
-    pub(crate) name: &'static str,
+    pub(crate) augmenter: Augmenter,
     pub(crate) prompt_file: Option<&'a Path>,
     pub(crate) built_in_prompt: &'static str,
     pub(crate) requests_per_job: usize,
@@ -71,7 +70,7 @@ impl Context<'_> {
 
         let records = self.fill_in(jobs, kept, plan);
         report.records = records.len();
-        tracing::info!("{}: {report}", plan.name);
+        tracing::info!("{}: {report}", plan.augmenter);
         Ok(Augmented { records, report })
     }
 
@@ -93,7 +92,7 @@ impl Context<'_> {
             // A token is about four bytes, so this leaves room for a somewhat longer wording.
             max_tokens: plan.lines_per_reply * (jobs[number].source.len() / 4 + 8),
             max_lines: plan.lines_per_reply,
-            avoid_opening: plan.forbids_copies.then(|| jobs[number].source.split_whitespace().take(2).join(" ")),
+            avoid_openings: if plan.forbids_copies { openings(&jobs[number].source) } else { Vec::new() },
         };
         let batch = Batch {
             requests: inputs.iter().map(request).collect(),
@@ -126,12 +125,22 @@ impl Context<'_> {
             pairs.map(|(round, (at, (_, wording)))| (wording, &examples[(round + at) % examples.len()])).collect()
         });
         let record = |(number, (wording, example)): (usize, (&String, &Example))| Record {
-            id: format!("{}-{}", plan.name, number + 1),
+            id: format!("{}-{}", plan.augmenter, number + 1),
             question: fill(&self.style.apply(wording), &example.names),
-            source: Some(plan.name.to_owned()),
+            source: Some(plan.augmenter.to_string()),
             ..example.record.clone()
         };
         in_turns(by_job).into_iter().take(self.record_cap()).enumerate().map(record).collect()
+    }
+}
+
+/// How a copy of a question would start. Kept from "how many", a model writes "how several".
+fn openings(question: &str) -> Vec<String> {
+    let question = question.to_lowercase().replace("what's", "what is");
+    match question.split_whitespace().take(2).collect::<Vec<_>>()[..] {
+        ["how", _] => vec!["how".to_owned()],
+        ["what" | "which", next] => vec![format!("what {next}"), format!("which {next}"), "what'".to_owned()],
+        ref words => vec![words.join(" ")],
     }
 }
 

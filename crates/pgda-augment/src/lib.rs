@@ -1,6 +1,7 @@
 #![doc = include_str!("../README.md")]
 
 mod arpe;
+mod augmenter;
 mod compose;
 mod context;
 mod conventions;
@@ -23,6 +24,7 @@ mod words;
 mod writer;
 
 pub use arpe::arpe;
+pub use augmenter::Augmenter;
 pub use context::Inputs;
 #[cfg(feature = "embedded")]
 pub use embedded::EmbeddedWriter;

@@ -5,7 +5,7 @@ use pgda_sexpr::{Comparison, Expr, Extreme, Key, Path, Ranks, Relation, Role};
 
 use crate::glossary::{Glossary, Grammar};
 use crate::wording::slot_of;
-use crate::words::{base_form, plural};
+use crate::words::{base_form, plural, with_article};
 
 /// A noun with what narrows it: "ships" and "whose captain is X".
 pub(crate) struct Phrase {
@@ -51,7 +51,8 @@ pub(crate) fn draft(frame: &Expr, glossary: &Glossary) -> Option<String> {
         return Some(format!("What is the number of {}?", counted.without_article()));
     }
     let asked = describe(frame, None, glossary)?;
-    let what = if asked.noun == "person" { "Who" } else { "What" };
+    let kind = if let Expr::Join(relation, _) = frame { glossary.end(relation)?.noun.as_deref() } else { None };
+    let what = if kind.unwrap_or(&asked.noun) == "person" { "Who" } else { "What" };
     Some(format!("{what} {} {}?", asked.is(), asked.text()))
 }
 
@@ -84,10 +85,11 @@ pub(crate) fn describe(set: &Expr, is_plural: Option<bool>, glossary: &Glossary)
         }
         Expr::Join(relation, owner) if relation.reversed && glossary.sense(&relation.name)?.grammar.is_noun() => {
             let owner = describe(owner, None, glossary)?;
+            let noun = glossary.sense(&relation.name)?.words.clone();
             Some(Phrase {
-                noun: glossary.sense(&relation.name)?.words.clone(),
                 modifiers: vec![format!("of {}", owner.text())],
-                is_plural: is_plural.unwrap_or(owner.is_plural || glossary.sense(&relation.name)?.words.ends_with('s')),
+                is_plural: is_plural.unwrap_or(owner.is_plural || plural(&noun) == noun),
+                noun,
             })
         }
         _ => describe_members(set, is_plural, glossary),
@@ -155,6 +157,11 @@ fn hop_clause(relation: &Relation, other: &Phrase, is_plural: bool, glossary: &G
     };
     Some(match (sense.grammar, relation.reversed) {
         (Grammar::Noun | Grammar::Unsure, true) => format!("that {} the {words} of {text}", be(is_plural)),
+        // A mediator is called after this very relation.
+        (Grammar::Noun | Grammar::Unsure, false) if other.noun == *words => {
+            let one = Phrase { noun: other.noun.clone(), modifiers: other.modifiers.clone(), is_plural: false };
+            format!("with {}", with_article(&one.without_article()))
+        }
         (Grammar::Noun | Grammar::Unsure, false) if other.is_plural => format!("whose {words} is one of {text}"),
         (Grammar::Noun | Grammar::Unsure, false) => format!("whose {words} is {text}"),
         (Grammar::Verb, true) => format!("that {text} {}", verb(other.is_plural)),

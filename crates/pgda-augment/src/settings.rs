@@ -75,7 +75,7 @@ pub enum Gates {
     Meaning,
 }
 
-/// The settings of [`spqg`](crate::spqg).
+/// The settings of [`spqg`](crate::spqg()).
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct SpqgSettings {
@@ -97,7 +97,7 @@ impl Default for SpqgSettings {
     }
 }
 
-/// The settings of [`spqr`](crate::spqr).
+/// The settings of [`spqr`](crate::spqr()).
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct SpqrSettings {
@@ -117,7 +117,7 @@ impl Default for SpqrSettings {
     }
 }
 
-/// The settings of [`arpe`](crate::arpe).
+/// The settings of [`arpe`](crate::arpe()).
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct ArpeSettings {

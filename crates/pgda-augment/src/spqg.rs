@@ -11,7 +11,8 @@ use crate::context::Context;
 use crate::job::{Example, Job, Plan};
 use crate::phrase::{draft, is_sure};
 use crate::wording::{SLOTS, slot_entity};
-use crate::{Augmented, Error, Inputs, Settings};
+use crate::words::with_article;
+use crate::{Augmented, Augmenter, Error, Inputs, Settings};
 
 /// Some subjects turn out unfit, so this many are drawn for each that is wanted.
 const DRAWS_PER_SUBJECT: usize = 8;
@@ -32,7 +33,7 @@ pub fn spqg(inputs: Inputs<'_>, settings: &Settings, seed: u64) -> Result<Augmen
     }
 
     let plan = Plan {
-        name: "spqg",
+        augmenter: Augmenter::Spqg,
         prompt_file: own.prompt.as_deref(),
         built_in_prompt: include_str!("../prompts/spqg.txt"),
         requests_per_job: 1,
@@ -102,8 +103,7 @@ fn sample_subjects(hop: &Hop, frame: &Expr, context: &Context<'_>, rng: &mut imp
 fn job(hop: &Hop, frame: Expr, examples: Vec<Example>, context: &Context<'_>) -> Option<Job> {
     let source = draft(&frame, &context.glossary).filter(|_| !examples.is_empty())?;
     let input = match &context.glossary.end(&hop.to_step())?.noun {
-        Some(noun) if noun.starts_with(['a', 'e', 'i', 'o', 'u']) => format!("{} is an {noun}. {source}", SLOTS[0]),
-        Some(noun) => format!("{} is a {noun}. {source}", SLOTS[0]),
+        Some(noun) => format!("{} is {}. {source}", SLOTS[0], with_article(noun)),
         None => source.clone(),
     };
     let by_rule = is_sure(&frame, &context.glossary).then(|| source.clone());

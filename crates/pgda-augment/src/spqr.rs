@@ -12,13 +12,13 @@ use rand_chacha::ChaCha8Rng;
 use crate::context::Context;
 use crate::job::{Example, Job, Plan, in_turns};
 use crate::training::{Known, by_pattern};
-use crate::{Augmented, Error, Inputs, Settings};
+use crate::{Augmented, Augmenter, Error, Inputs, Settings};
 
 /// Rewords training questions and keeps their forms (section 4.2.2 of the paper).
 ///
 /// Questions that differ only in their entities are reworded once.
 pub fn spqr(inputs: Inputs<'_>, settings: &Settings, seed: u64) -> Result<Augmented, Error> {
-    let context = Context::new(inputs, settings)?.needing_training("spqr")?;
+    let context = Context::new(inputs, settings)?.needing_training(Augmenter::Spqr)?;
     let (own, mut rng) = (&settings.spqr, ChaCha8Rng::seed_from_u64(seed));
 
     let questions = by_pattern(&context.training).take(own.patterns.unwrap_or(usize::MAX));
@@ -26,7 +26,7 @@ pub fn spqr(inputs: Inputs<'_>, settings: &Settings, seed: u64) -> Result<Augmen
     jobs.truncate(context.request_cap(own.max_requests).div_ceil(own.rewrites.max(1)));
 
     let plan = Plan {
-        name: "spqr",
+        augmenter: Augmenter::Spqr,
         prompt_file: own.prompt.as_deref(),
         built_in_prompt: include_str!("../prompts/spqr.txt"),
         requests_per_job: own.rewrites,

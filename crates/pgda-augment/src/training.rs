@@ -29,7 +29,7 @@ impl<'a> Known<'a> {
             let node = Term::iri(entity.as_str());
             let mut names = graph.aliases(&node)?;
             names.push(graph.label(&node)?);
-            names.extend(record.entities.get(as_written.as_str()).cloned());
+            names.extend(record.label(as_written).map(str::to_owned));
             labels.push((entity.clone(), names));
         }
         Ok(Some(Self { record, masked: mask(&record.question, &form, &labels), form }))

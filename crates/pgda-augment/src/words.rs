@@ -79,17 +79,23 @@ pub(crate) fn stem(word: &str) -> &str {
 
 pub(crate) fn plural(noun: &str) -> String {
     let ends_in = |endings: &[&str]| endings.iter().any(|ending| noun.ends_with(ending));
-    if let Some(start) = noun.strip_suffix("person") {
+    if let Some((head, rest)) = noun.split_once(" of ") {
+        format!("{} of {rest}", plural(head))
+    } else if let Some(start) = noun.strip_suffix("person") {
         format!("{start}people")
     } else if ends_in(&["ss", "us", "x", "ch", "sh"]) {
         format!("{noun}es")
-    } else if ends_in(&["s"]) {
+    } else if ends_in(&["s", "children", "people"]) {
         noun.to_owned()
     } else if ends_in(&["y"]) && !ends_in(&["ay", "ey", "oy", "uy"]) {
         format!("{}ies", &noun[..noun.len() - 1])
     } else {
         format!("{noun}s")
     }
+}
+
+pub(crate) fn with_article(noun: &str) -> String {
+    format!("{} {noun}", if noun.starts_with(['a', 'e', 'i', 'o', 'u']) { "an" } else { "a" })
 }
 
 /// The form of a verb after a plural: `supplies` gives `supply`.

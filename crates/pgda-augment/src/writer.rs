@@ -36,7 +36,7 @@ pub struct Request {
     pub max_lines: usize,
     /// Words that the reply should not start with, in any letter case, because small models that
     /// start like their input go on to copy it. A writer that cannot steer may ignore this.
-    pub avoid_opening: Option<String>,
+    pub avoid_openings: Vec<String>,
 }
 
 /// One turn of a chat.

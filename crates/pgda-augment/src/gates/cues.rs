@@ -6,6 +6,8 @@
 use std::collections::BTreeMap;
 
 use crate::gates::meaning::{Feature, content_stems};
+use crate::glossary::Glossary;
+use crate::words::stem;
 
 /// The feature that explains words which stand for nothing.
 const NOTHING: &str = "";
@@ -21,7 +23,8 @@ const UNRELATED: f64 = 0.15;
 pub(crate) struct Cues(BTreeMap<String, BTreeMap<String, f64>>);
 
 impl Cues {
-    pub(crate) fn learn(examples: &[(&str, &[Feature])]) -> Self {
+    /// A class's noun stands for nothing else, however often "ship" comes with `captain`.
+    pub(crate) fn learn(examples: &[(&str, &[Feature])], glossary: &Glossary) -> Self {
         let examples: Vec<_> = examples.iter().map(|&(wording, features)| (content_stems(wording), features)).collect();
         let mut counts: BTreeMap<(&str, &str), f64> = BTreeMap::new();
         for _ in 0..ROUNDS {
@@ -49,6 +52,9 @@ impl Cues {
         let mut cues: BTreeMap<String, BTreeMap<String, f64>> = BTreeMap::new();
         for ((stem, key), count) in counts {
             cues.entry(stem.to_owned()).or_default().insert(key.to_owned(), count);
+        }
+        for noun in glossary.class_nouns() {
+            cues.remove(stem(noun));
         }
         Self(cues)
     }

@@ -10,16 +10,37 @@ use crate::gates::cues::Cues;
 use crate::gates::marks::{Asks, asks, counts, mark_of, marks};
 use crate::gates::meaning::{Feature, Hop, Meaning, content_stem};
 use crate::gates::require;
+use crate::glossary::Glossary;
 use crate::words::{is_in, stem, words};
 
-pub(crate) fn check(wording: &str, source: &str, meaning: &Meaning, cues: &Cues) -> Result<(), Reason> {
-    let read = |text| Reading { words: words(text), cues };
-    let (new, old) = (read(wording), read(source));
+pub(crate) fn check(
+    wording: &str,
+    source: &str,
+    meaning: &Meaning,
+    cues: &Cues,
+    glossary: &Glossary,
+) -> Result<(), Reason> {
+    let read = |text| Reading { words: words(text), cues, synonym: None };
+    let (mut new, old) = (read(wording), read(source));
+    new.synonym = synonym(&new, &old, meaning, glossary);
     require(asks_alike(&new.words, &old.words, meaning), Reason::AnswerTypeChanged)?;
+    require(!new.asks_for_another_part(meaning) || old.asks_for_another_part(meaning), Reason::AnswerTypeChanged)?;
     require(keeps_operators(&new.words, &old.words, meaning), Reason::OperatorChanged)?;
     require(keeps_parts(&new, &old, meaning), Reason::PartLost)?;
     require(adds_nothing(&new, &old, meaning), Reason::PartAdded)?;
     require(keeps_direction(&new, &old, &meaning.chain), Reason::DirectionChanged)
+}
+
+/// The one unknown word that may take the place of a relation's own. Small writers are reliable at
+/// this in the simplest questions only: elsewhere a new word is as often a slip as a synonym.
+fn synonym(new: &Reading<'_>, old: &Reading<'_>, meaning: &Meaning, glossary: &Glossary) -> Option<String> {
+    let [stem] = new.unexplained(old, meaning)[..] else { return None };
+    let is_free = !glossary.has_name(stem) && !new.cues.is_foreign(stem, &meaning.features);
+    // The near-synonyms of a measure are other measures.
+    let may_replace = |relation| {
+        meaning.gives != ValueType::Number && new.places(relation).is_empty() && !old.places(relation).is_empty()
+    };
+    (meaning.is_simple && is_free && may_replace(&meaning.features[0])).then(|| stem.to_owned())
 }
 
 fn asks_alike(new: &[String], old: &[String], meaning: &Meaning) -> bool {
@@ -29,6 +50,7 @@ fn asks_alike(new: &[String], old: &[String], meaning: &Meaning) -> bool {
         (Asks::What, _) => true,
         (Asks::When, _) => meaning.gives == ValueType::Date,
         (Asks::Amount, _) => meaning.gives == ValueType::Number,
+        (Asks::Where, _) if !meaning.is_value => false,
         (Asks::Who | Asks::Where, old) => old == Asks::What && meaning.gives == ValueType::Entity,
     }
 }
@@ -51,14 +73,9 @@ fn keeps_parts(new: &Reading<'_>, old: &Reading<'_>, meaning: &Meaning) -> bool 
 }
 
 fn adds_nothing(new: &Reading<'_>, old: &Reading<'_>, meaning: &Meaning) -> bool {
-    let cues = new.cues;
-    let is_explained = |stem: &str| meaning.features.iter().any(|feature| cues.says(stem, feature));
-    let (added, lost) = (new.stems_not_in(old), old.stems_not_in(new));
-    let unexplained = |stems: &[&str]| stems.iter().filter(|stem| !is_explained(stem)).count();
-    let repeats = |hop: &Hop| hop.loops && new.places(&hop.feature).len() > old.places(&hop.feature).len().max(1);
-    !added.iter().any(|stem| cues.is_foreign(stem, &meaning.features))
-        && !meaning.chain.iter().any(repeats)
-        && unexplained(&added) <= unexplained(&lost) + 1
+    let parts = &meaning.features[..meaning.parts];
+    let repeats = |part: &Feature| new.places(part).len() > old.places(part).len().max(1);
+    new.unexplained(old, meaning).is_empty() && !parts.iter().any(repeats)
 }
 
 fn keeps_direction(new: &Reading<'_>, old: &Reading<'_>, chain: &[Hop]) -> bool {
@@ -88,6 +105,8 @@ enum Role {
 struct Reading<'a> {
     words: Vec<String>,
     cues: &'a Cues,
+    /// A stem that is taken to say the form's only relation.
+    synonym: Option<String>,
 }
 
 impl Reading<'_> {
@@ -95,9 +114,13 @@ impl Reading<'_> {
         self.words.get(at).map_or("", String::as_str)
     }
 
+    fn stands_for(&self, stem: &str, feature: &Feature) -> bool {
+        self.synonym.as_deref() == Some(stem) || self.cues.says(stem, feature)
+    }
+
     fn says(&self, at: usize, feature: &Feature) -> bool {
         let is_person = is_in("who whom", self.word(at)) && feature.name == [stem("person")];
-        is_person || content_stem(self.word(at)).is_some_and(|stem| self.cues.says(stem, feature))
+        is_person || content_stem(self.word(at)).is_some_and(|stem| self.stands_for(stem, feature))
     }
 
     /// Where the feature is said. Neighbouring words, as in "other half", say it once.
@@ -106,10 +129,40 @@ impl Reading<'_> {
         (0..self.words.len()).filter(starts).collect()
     }
 
-    fn stems_not_in<'a>(&'a self, other: &Self) -> Vec<&'a str> {
+    /// Whether the noun asked for is one of the form's inner parts, as in "the longest ship's length".
+    fn asks_for_another_part(&self, meaning: &Meaning) -> bool {
+        let is_noun = |&at: &usize| {
+            content_stem(self.word(at)).is_some()
+                && mark_of(self.word(at)).is_none()
+                && !is_in("most least", self.word(at.wrapping_sub(1)))
+        };
+        let Some(first) = (0..self.words.len()).find(is_noun) else { return false };
+        let is_picked = is_in("what which", self.word(first.wrapping_sub(1)));
+        let owned = self
+            .words
+            .iter()
+            .rposition(|word| word == "'s")
+            .filter(|_| !is_picked && !self.words.iter().any(|word| word == "of"));
+        let head = owned.map_or(first, |at| at + 1);
+        let said: Vec<_> = meaning.features[..meaning.parts].iter().filter(|part| self.says(head, part)).collect();
+        asks(&self.words) == Asks::What
+            && !said.is_empty()
+            && meaning.asked.as_ref().is_some_and(|asked| !said.contains(&asked))
+    }
+
+    /// The stems that neither the source nor the form accounts for.
+    fn unexplained(&self, source: &Self, meaning: &Meaning) -> Vec<&str> {
+        let is_explained = |own: &str| {
+            source.words.iter().any(|word| stem(word) == own)
+                || meaning
+                    .implied
+                    .iter()
+                    .chain(meaning.features.iter().flat_map(|feature| &feature.name))
+                    .any(|stem| stem == own)
+                || meaning.features.iter().any(|feature| self.stands_for(own, feature))
+        };
         let plain = self.words.iter().filter(|word| mark_of(word).is_none());
-        let stems = plain.filter_map(|word| content_stem(word));
-        stems.filter(|own| other.words.iter().all(|word| stem(word) != *own)).collect()
+        plain.filter_map(|word| content_stem(word)).filter(|stem| !is_explained(stem)).collect()
     }
 
     /// The places of the words, outwards from the entity: its possessives, then the words before

@@ -7,6 +7,15 @@ use crate::glossary::Glossary;
 use crate::wording::{slot_number, slot_of};
 use crate::words::{is_function_word, stem, words};
 
+/// The measures that English has adjectives for.
+const MEASURES: [(&str, &str); 5] = [
+    ("length", "long longer longest short shorter shortest"),
+    ("height", "tall taller tallest high higher highest"),
+    ("width", "wide wider widest narrow narrower narrowest"),
+    ("weight", "weigh heavy heavier heaviest light lighter lightest"),
+    ("price", "cost expensive cheap cheaper cheapest"),
+];
+
 /// One thing that a form says: a relation, a class, a value, an operator or an unnamed entity.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Feature {
@@ -36,10 +45,18 @@ pub(crate) struct Meaning {
     pub(crate) features: Vec<Feature>,
     /// How many of the features, from the first, a rewording has to keep. The rest are operators.
     pub(crate) parts: usize,
+    /// The class or relation that the answers are of.
+    pub(crate) asked: Option<Feature>,
     /// The hops from the first entity outwards.
     pub(crate) chain: Vec<Hop>,
     pub(crate) gives: ValueType,
     pub(crate) is_count: bool,
+    /// The answer is the value of a relation, and not the members of a class.
+    pub(crate) is_value: bool,
+    /// The whole form is the value of one relation for one entity.
+    pub(crate) is_simple: bool,
+    /// Stems that add nothing: what its nodes are anyway.
+    pub(crate) implied: Vec<String>,
 }
 
 impl Meaning {
@@ -48,7 +65,7 @@ impl Meaning {
         frame.visit_names(|role, name| {
             features.extend(match role {
                 Role::Relation => Some(relation_feature(name, glossary)),
-                Role::Class => Some(Feature::named(format!("class {name}"), &glossary.noun(name))),
+                Role::Class => Some(class_feature(name, glossary)),
                 Role::Entity if slot_of(name).is_some() => None,
                 Role::Entity => Some(Feature::named(format!("entity {name}"), "")),
             });
@@ -61,7 +78,17 @@ impl Meaning {
             feature: relation_feature(&relation.name, glossary),
             loops: glossary.sense(&relation.name).is_none_or(|sense| sense.loops),
         };
+        let senses = || frame.names(Role::Relation).into_iter().filter_map(|name| glossary.sense(name));
+        let nouns =
+            senses().flat_map(|sense| [&sense.subjects.noun, &sense.objects.noun]).flatten().map(String::as_str);
+        let time = senses().any(|sense| sense.gives == ValueType::Date).then_some("year date day");
+        let number = (glossary.gives(frame) == ValueType::Number).then_some("number count");
+        let is_value = matches!(frame, Expr::Join(relation, _) if relation.reversed);
         Self {
+            implied: nouns.chain(time).chain(number).flat_map(content_stems).collect(),
+            asked: asked(frame, glossary),
+            is_value,
+            is_simple: is_value && frame.depth() == 1,
             features,
             parts,
             chain: chain(frame).unwrap_or_default().into_iter().map(hop).collect(),
@@ -69,6 +96,20 @@ impl Meaning {
             is_count: matches!(frame, Expr::Count(_)),
         }
     }
+}
+
+fn asked(form: &Expr, glossary: &Glossary) -> Option<Feature> {
+    match form {
+        Expr::Class(name) => Some(class_feature(name, glossary)),
+        Expr::Join(relation, _) if relation.reversed => Some(relation_feature(&relation.name, glossary)),
+        Expr::And(a, b) => asked(a, glossary).or_else(|| asked(b, glossary)),
+        Expr::Count(set) | Expr::Superlative { set, .. } => asked(set, glossary),
+        _ => None,
+    }
+}
+
+fn class_feature(name: &Name, glossary: &Glossary) -> Feature {
+    Feature::named(format!("class {name}"), &glossary.noun(name))
 }
 
 fn relation_feature(name: &Name, glossary: &Glossary) -> Feature {
@@ -79,6 +120,10 @@ fn relation_feature(name: &Name, glossary: &Glossary) -> Feature {
     });
     let mut feature = Feature::named(format!("relation {name}"), words.unwrap_or_default());
     feature.telling = glossary.rarest(&feature.name);
+    for (_, adjectives) in MEASURES.iter().filter(|(measure, _)| words == Some(measure)) {
+        feature.telling.extend(content_stems(adjectives));
+        feature.name.extend(content_stems(adjectives));
+    }
     feature
 }
 
@@ -91,6 +136,12 @@ fn operators(form: &Expr) -> Vec<&'static str> {
         _ => None,
     };
     own.into_iter().chain(form.children().into_iter().flat_map(operators)).collect()
+}
+
+/// Whether two frames could be asked of one entity. If not, its kind tells their wordings apart.
+pub(crate) fn share_entities(a: &Expr, b: &Expr, glossary: &Glossary) -> bool {
+    let kinds = |frame| Some(&glossary.end(&(*chain(frame)?.first()?).clone().inverse())?.kinds);
+    kinds(a).zip(kinds(b)).is_none_or(|(a, b)| !a.intersection(b).is_empty())
 }
 
 fn chain(form: &Expr) -> Option<Vec<&Relation>> {

@@ -12,7 +12,7 @@ use pgda_sexpr::Expr;
 
 use self::cues::Cues;
 use self::marks::{Asks, asks, counts};
-use self::meaning::{Meaning, content_stem};
+use self::meaning::{Meaning, content_stem, share_entities};
 use crate::glossary::Glossary;
 use crate::job::Job;
 use crate::training::Known;
@@ -43,7 +43,7 @@ impl<'a> Sieve<'a> {
         let mut sieve = Self {
             gates,
             glossary,
-            cues: Cues::learn(&examples.collect::<Vec<_>>()),
+            cues: Cues::learn(&examples.collect::<Vec<_>>(), glossary),
             seen: BTreeSet::new(),
             settled: BTreeMap::new(),
         };
@@ -53,9 +53,14 @@ impl<'a> Sieve<'a> {
         sieve
     }
 
-    /// Whether records that exist already use this wording, or one like it, for several forms.
-    pub(crate) fn is_ambiguous(&self, wording: &str) -> bool {
-        self.settled.get(&Gist::of(wording)).is_some_and(|frames| frames.len() > 1)
+    /// Whether records that exist already use this wording, or one like it, for another form.
+    pub(crate) fn is_ambiguous(&self, wording: &str, frame: &Expr) -> bool {
+        self.settled.get(&Gist::of(wording)).is_some_and(|frames| self.clashes(frame, frames))
+    }
+
+    fn clashes(&self, frame: &Expr, others: &BTreeSet<Expr>) -> bool {
+        let frame = frame.canonical();
+        others.iter().any(|other| *other != frame && share_entities(other, &frame, self.glossary))
     }
 
     /// Judges wordings, each for its job. `by_rule` ones cannot drift, so they skip those gates.
@@ -67,8 +72,9 @@ impl<'a> Sieve<'a> {
             for ((wording, job), _) in wordings.iter().zip(&verdicts).filter(|(_, verdict)| verdict.is_ok()) {
                 claims.entry(Gist::of(wording)).or_default().insert(job.frame.canonical());
             }
-            for ((wording, _), verdict) in wordings.iter().zip(&mut verdicts) {
-                *verdict = verdict.and_then(|()| require(claims[&Gist::of(wording)].len() == 1, Reason::Ambiguous));
+            for ((wording, job), verdict) in wordings.iter().zip(&mut verdicts) {
+                *verdict = verdict
+                    .and_then(|()| require(!self.clashes(&job.frame, &claims[&Gist::of(wording)]), Reason::Ambiguous));
             }
         }
         for ((wording, job), verdict) in wordings.iter().zip(&mut verdicts) {
@@ -86,10 +92,9 @@ impl<'a> Sieve<'a> {
         }
         if !by_rule {
             surface::keeps_names_and_numbers(wording, source)?;
-            drift::check(wording, source, &Meaning::of(&job.frame, self.glossary), &self.cues)?;
+            drift::check(wording, source, &Meaning::of(&job.frame, self.glossary), &self.cues, self.glossary)?;
         }
-        let frames = self.settled.get(&Gist::of(wording));
-        require(frames.is_none_or(|frames| frames.contains(&job.frame.canonical())), Reason::Ambiguous)
+        require(!self.is_ambiguous(wording, &job.frame), Reason::Ambiguous)
     }
 
     /// Remembers a wording, and says whether it is new.

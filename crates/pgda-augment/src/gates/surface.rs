@@ -23,7 +23,10 @@ pub(crate) fn filter<'a>(
         !adds_sign("_()") && !wording.split(' ').any(|word| is_identifier(word) && !source.contains(word)),
         Reason::RawName,
     )?;
-    require(is_one_question(wording, &said) && said.len() <= 2 * meant.len() + 6, Reason::NotAQuestion)?;
+    require(
+        (wording == source || is_one_question(wording, &said)) && said.len() <= 2 * meant.len() + 6,
+        Reason::NotAQuestion,
+    )?;
     require(!answers.any(adds_run), Reason::LeakedAnswer)?;
     let slots = |word: &str| slot_number(word).is_some();
     require(sorted(&said, slots) == sorted(&meant, slots), Reason::EntityChanged)
@@ -61,6 +64,6 @@ fn is_one_question(wording: &str, words: &[String]) -> bool {
     let Some(first) = words.first() else { return false };
     let is_command = is_in("list name give tell show find identify count provide", first);
     let opens_question = asks(&words[..1]) != Asks::What || is_in(AUXILIARIES, first) || is_in("what which", first);
-    let goes_on = wording.trim_end_matches('?').contains(['?', ':', '!']);
+    let goes_on = wording.trim_end_matches('?').contains(['?', ':', '!']) || wording.contains(", and ");
     !goes_on && (wording.ends_with('?') || is_command || opens_question)
 }
