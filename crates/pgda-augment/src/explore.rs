@@ -47,13 +47,13 @@ impl<'a, R: Rng> Explorer<'a, R> {
             }
             Expr::Count(set) => found!(self.explore(set, node)?).count(),
             Expr::Superlative { extreme, set, key: Key::Value(_), ranks } => {
-                let (set, (path, _)) = (found!(self.explore(set, node)?), found!(self.ordered_value(node)?));
+                let (set, (path, ..)) = (found!(self.explore(set, node)?), found!(self.ordered_value(node)?));
                 let best = set.clone().ranked(*extreme, Key::Value(path.clone()), *ranks);
                 let ranked = set.and(Expr::Has(path.steps()[0].clone()));
                 found!((self.size(&best)? < self.size(&ranked)?).then_some(best))
             }
             Expr::Compare { op, bound, .. } => {
-                let (path, value) = found!(self.ordered_value(node)?);
+                let (path, ValueType::Number, value) = found!(self.ordered_value(node)?) else { return Ok(None) };
                 Expr::compare(*op, path, found!(round_bound(*op, &value, bound)))
             }
             _ => return Ok(None),
@@ -98,7 +98,7 @@ impl<'a, R: Rng> Explorer<'a, R> {
     }
 
     /// One of a node's numbers or dates, with the path to it.
-    fn ordered_value(&mut self, node: &Term) -> Result<Option<(Path, (ValueType, Term))>, Error> {
+    fn ordered_value(&mut self, node: &Term) -> Result<Option<(Path, ValueType, Term)>, Error> {
         let inputs = self.context.inputs;
         let is_ordered = |hop: &Hop| {
             let relation = inputs.schema.relation(&hop.relation).filter(|_| hop.direction == Direction::Forward);
@@ -109,15 +109,15 @@ impl<'a, R: Rng> Explorer<'a, R> {
         let hops: Vec<_> = inputs.graph.hops(node)?.into_iter().map(|(hop, _)| hop).filter(is_ordered).collect();
         let hop = found!(hops.choose(self.rng));
         let value = found!(inputs.graph.neighbours(node, hop, Sample::new(1, self.rng.random()))?.pop());
-        Ok(Some((hop.to_step().into(), (inputs.schema.value_type(hop), value))))
+        Ok(Some((hop.to_step().into(), inputs.schema.value_type(hop), value)))
     }
 }
 
 /// A round whole number that a number passes against, marked as the mould's bound is.
-fn round_bound(op: Comparison, (value_type, value): &(ValueType, Term), like: &Expr) -> Option<Literal> {
+fn round_bound(op: Comparison, value: &Term, like: &Expr) -> Option<Literal> {
     let value = value.as_literal()?.magnitude()?.scalar();
     let Expr::Literal(like) = like else { return None };
-    if *value_type != ValueType::Number || !(2.0..1e15).contains(&value) {
+    if !(2.0..1e15).contains(&value) {
         return None;
     }
     let unit = 10_f64.powf((value - 1.0).log10().floor());

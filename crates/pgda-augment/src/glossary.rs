@@ -20,7 +20,7 @@ pub(crate) enum Grammar {
     Predicate,
     /// "X was *launched*" on a date.
     Event,
-    /// A plural noun or a verb, such as "reviews". It is read as a noun, for the writer to mend.
+    /// "Reviews", a noun or a verb, or "films in this genre". It is read as a noun, for the writer to mend.
     Unsure,
 }
 
@@ -174,6 +174,7 @@ fn parse_name(name: &[String], gives: ValueType, usage: &Usage) -> (String, Gram
     let (words, grammar) = match (&name[..], gives) {
         (["from"], ValueType::Date) => (&["start", "date"][..], Grammar::Noun),
         (["to" | "until"], ValueType::Date) => (&["end", "date"][..], Grammar::Noun),
+        _ if name.iter().any(|word| is_in("this these", word)) => (&name[..], Grammar::Unsure),
         (["has", rest @ ..], _) if !rest.is_empty() => (rest, Grammar::Noun),
         (["is", rest @ ..], ValueType::Entity) if !rest.is_empty() => (rest, Grammar::Predicate),
         ([verb] | [verb, "at" | "in" | "on"], ValueType::Date) if verb.ends_with("ed") || *verb == "born" => {
@@ -183,7 +184,8 @@ fn parse_name(name: &[String], gives: ValueType, usage: &Usage) -> (String, Gram
         ([.., last], _) if is_preposition(last) => (&name[..], Grammar::Predicate),
         ([first, _], ValueType::Entity) if is_in("in on at", first) => (&name[..1], Grammar::Predicate),
         ([verb], ValueType::Entity) if verb.ends_with("ed") && !verb.ends_with("eed") => (&name[..], Grammar::Verb),
-        ([first, ..], ValueType::Entity) if ends_in_s(first) => (&name[..], usage.grammar(first)),
+        ([word], ValueType::Entity) if ends_in_s(word) => (&name[..], usage.grammar(word)),
+        ([first, ..], ValueType::Entity) if ends_in_s(first) => (&name[..], Grammar::Unsure),
         _ => (&name[..], Grammar::Noun),
     };
     (words.join(" "), grammar)

@@ -12,7 +12,11 @@ use rand_chacha::ChaCha8Rng;
 use crate::context::Context;
 use crate::job::{Example, Job, Plan, in_turns};
 use crate::training::{Known, by_pattern};
+use crate::wording::Masked;
 use crate::{Augmented, Augmenter, Error, Inputs, Settings};
+
+/// The training questions that share a wording and a frame. Never empty.
+type Alike<'a> = Vec<(&'a Known<'a>, &'a Masked)>;
 
 /// Rewords training questions and keeps their forms (section 4.2.2 of the paper).
 ///
@@ -21,9 +25,10 @@ pub fn spqr(inputs: Inputs<'_>, settings: &Settings, seed: u64) -> Result<Augmen
     let context = Context::new(inputs, settings)?.needing_training(Augmenter::Spqr)?;
     let (own, mut rng) = (&settings.spqr, ChaCha8Rng::seed_from_u64(seed));
 
-    let questions = by_pattern(&context.training).take(own.patterns.unwrap_or(usize::MAX));
-    let mut jobs = jobs_by_wording(questions.flatten(), &context, &mut rng)?;
-    jobs.truncate(context.request_cap(own.max_requests).div_ceil(own.rewrites.max(1)));
+    let questions = by_pattern(&context.training).take(own.patterns.unwrap_or(usize::MAX)).flatten();
+    let affordable = context.request_cap(own.max_requests).div_ceil(own.rewrites.max(1));
+    let wordings = by_wording(questions, &mut rng).into_iter().take(affordable);
+    let jobs: Vec<_> = wordings.map(|alike| job(&alike, &context)).try_collect()?;
 
     let plan = Plan {
         augmenter: Augmenter::Spqr,
@@ -37,34 +42,34 @@ pub fn spqr(inputs: Inputs<'_>, settings: &Settings, seed: u64) -> Result<Augmen
     context.carry_out(&jobs, &plan, context.sieve(), &mut rng)
 }
 
-/// One job for each wording. Frames take turns, so a budget goes first to those with few wordings.
-fn jobs_by_wording<'a>(
-    questions: impl Iterator<Item = &'a Known<'a>>,
-    context: &Context<'_>,
-    rng: &mut impl Rng,
-) -> Result<Vec<Job>, Error> {
-    let mut frames: BTreeMap<&Expr, BTreeMap<&str, Job>> = BTreeMap::new();
-    for known in questions {
-        let Some(masked) = &known.masked else { continue };
-        let job = frames.entry(&masked.frame).or_default().entry(&masked.wording).or_insert_with(|| Job {
-            frame: masked.frame.clone(),
-            source: masked.wording.clone(),
-            input: Some(masked.wording.split_whitespace().join(" ")),
-            by_rule: None,
-            examples: Vec::new(),
-        });
-        let Example { record: found, answer_labels, .. } =
-            context.example(&known.form, &context.answers(&known.form)?)?;
-        let original = known.record;
-        let record = Record {
-            answers: original.answers.clone().or(found.answers),
-            entities: Some(original.entities.clone()).filter(|own| !own.is_empty()).unwrap_or(found.entities),
-            ..original.clone()
-        };
-        job.examples.push(Example { record, names: masked.mentions.clone(), answer_labels });
+/// Frames take turns, so a budget goes first to those with few wordings.
+fn by_wording<'a>(questions: impl Iterator<Item = &'a Known<'a>>, rng: &mut impl Rng) -> Vec<Alike<'a>> {
+    let mut frames: BTreeMap<&Expr, BTreeMap<&str, Alike<'a>>> = BTreeMap::new();
+    for (known, masked) in questions.filter_map(|known| Some((known, known.masked.as_ref()?))) {
+        frames.entry(&masked.frame).or_default().entry(&masked.wording).or_default().push((known, masked));
     }
-    let mut groups: Vec<Vec<Job>> = frames.into_values().map(|jobs| jobs.into_values().collect()).collect();
-    groups.shuffle(rng);
-    groups.iter_mut().for_each(|jobs| jobs.shuffle(rng));
-    Ok(in_turns(groups))
+    let mut frames: Vec<Vec<_>> = frames.into_values().map(|wordings| wordings.into_values().collect()).collect();
+    frames.shuffle(rng);
+    frames.iter_mut().for_each(|wordings| wordings.shuffle(rng));
+    in_turns(frames)
+}
+
+fn job(alike: &Alike<'_>, context: &Context<'_>) -> Result<Job, Error> {
+    let example = |&(known, masked): &(&Known<'_>, &Masked)| {
+        let found = context.example(&known.form, &context.answers(&known.form)?)?;
+        let mut record: Record = known.record.clone();
+        record.answers = record.answers.or(found.record.answers);
+        if record.entities.is_empty() {
+            record.entities = found.record.entities;
+        }
+        Ok(Example { record, names: masked.mentions.clone(), answer_labels: found.answer_labels })
+    };
+    let (_, Masked { wording, frame, .. }) = alike[0];
+    Ok(Job {
+        frame: frame.clone(),
+        source: wording.clone(),
+        input: Some(wording.split_whitespace().join(" ")),
+        by_rule: None,
+        examples: alike.iter().map(example).collect::<Result<_, Error>>()?,
+    })
 }
