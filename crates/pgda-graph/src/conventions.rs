@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::io::BufRead;
 use std::path::Path;
 
-use pgda_sexpr::{FREEBASE, Literal, LiteralKind, Vocabulary, XSD};
+use pgda_sexpr::{FREEBASE, Literal, LiteralKind, SparqlConverter, Vocabulary, XSD};
 use serde::{Deserialize, Serialize};
 
 use crate::{Error, Result, read};
@@ -128,36 +128,35 @@ pub struct Conventions {
 }
 
 impl Conventions {
-    /// Works out a graph's conventions. `count` gives a relation's triples, or at least 1 if it has
-    /// any, and `typical` is any of its IRIs that is not from a standard.
+    /// Works out a graph's conventions from the prefixes that it declares, those of its relations that
+    /// are at hand, and a test for any other.
     pub(crate) fn detect(
         options: &Options,
         declared: &BTreeMap<String, String>,
-        typical: &str,
-        count: impl Fn(&str) -> Result<u64>,
+        mut relations: impl Iterator<Item = String>,
+        has: impl Fn(&str) -> Result<bool>,
     ) -> Result<Self> {
         let known = PREFIXES.map(|(name, iri)| (name.to_owned(), iri.to_owned()));
         let prefixes = known.into_iter().chain(declared.clone()).chain(options.prefixes.clone()).collect();
         let mut found = Self { options: options.clone(), prefixes, ..Self::default() };
 
-        let (mut vocabulary, mut most) = (Vocabulary::for_namespace(options.base.as_deref().unwrap_or(typical)), 0);
+        let own = relations.find(|iri| ![RDF, RDFS, OWL].iter().any(|standard| iri.starts_with(standard)));
+        let mut vocabulary = Vocabulary::for_namespace(&options.base.clone().or(own).unwrap_or_default());
+        // Dumps of Freebase and Wikidata use `rdf:type` as well, so it comes last.
         for preset in [Vocabulary::freebase(), Vocabulary::wikidata(), Vocabulary::default()] {
-            let typed = count(&preset.type_relation)?;
-            // Dumps of Freebase and Wikidata use `rdf:type` as well, and more often than their own.
-            if typed > 0
-                && (most == 0 || preset.subclass_relation != Vocabulary::default().subclass_relation && typed > most)
-            {
-                (vocabulary.type_relation, vocabulary.subclass_relation, most) =
-                    (preset.type_relation, preset.subclass_relation, typed);
+            if has(&preset.type_relation)? {
+                (vocabulary.type_relation, vocabulary.subclass_relation) =
+                    (preset.type_relation, preset.subclass_relation);
+                break;
             }
         }
         let freebase = Vocabulary::freebase();
-        if count(&freebase.label_relations[0])? > 0 {
+        if has(&freebase.label_relations[0])? {
             (vocabulary.label_relations, vocabulary.now) = (freebase.label_relations, freebase.now);
         }
 
         let required = |name: &String| match found.expand(name) {
-            iri if count(&iri)? > 0 => Ok(iri),
+            iri if has(&iri)? => Ok(iri),
             name => Err(Error::Unknown { role: pgda_sexpr::Role::Relation, name, nearest: None }),
         };
         if let Some(name) = &options.type_relation {
@@ -169,10 +168,13 @@ impl Conventions {
         if !options.label_relations.is_empty() {
             vocabulary.label_relations = options.label_relations.iter().map(required).collect::<Result<_>>()?;
         }
-        vocabulary.now = options.now.clone().or(vocabulary.now);
+        if let Some(now) = &options.now {
+            Literal::bare(now).ok_or_else(|| Error::InvalidDate(now.clone()))?;
+            vocabulary.now = Some(now.clone());
+        }
 
         let present = |relations: &[String]| -> Result<Vec<String>> {
-            let kept = relations.iter().map(|iri| Ok((count(iri)? > 0).then(|| iri.clone())));
+            let kept = relations.iter().map(|iri| Ok(has(iri)?.then(|| iri.clone())));
             kept.filter_map(Result::transpose).collect()
         };
         vocabulary.subclass_relation = present(vocabulary.subclass_relation.as_slice())?.pop();
@@ -180,6 +182,14 @@ impl Conventions {
         found.alias_relations = present(&ALIAS_RELATIONS.map(String::from))?;
         found.vocabulary = vocabulary;
         Ok(found)
+    }
+
+    /// A converter between forms and SPARQL with this graph's vocabulary, prefixes and base. For the
+    /// query that is really sent, see [`Graph::sparql`](crate::Graph::sparql).
+    pub fn converter(&self) -> SparqlConverter {
+        let converter = SparqlConverter::new(self.vocabulary.clone());
+        let converter = self.prefixes.iter().fold(converter, |converter, (name, iri)| converter.with_prefix(name, iri));
+        self.options.base.iter().fold(converter, SparqlConverter::with_base)
     }
 
     /// The namespace of names that cannot be looked up: the base, else Freebase's on Freebase.

@@ -34,6 +34,9 @@ pub enum Error {
     /// A setting or name that must be an IRI is not one.
     #[error("`{0}` is not a valid IRI")]
     InvalidIri(String),
+    /// The date of `NOW` is not one.
+    #[error("`{0}` is not a date; write YYYY-MM-DD")]
+    InvalidDate(String),
     /// A form names something that the graph lacks.
     #[error("the graph has no {role} `{name}`{}", suggestion(nearest))]
     Unknown { role: Role, name: String, nearest: Option<String> },

@@ -1,6 +1,7 @@
 #![doc = include_str!("../README.md")]
 
 mod conventions;
+mod endpoint;
 mod error;
 mod eval;
 mod file;
@@ -9,6 +10,7 @@ mod labels;
 mod names;
 mod read;
 mod schema;
+mod sophia;
 mod source;
 mod sparql;
 mod store;
@@ -16,10 +18,12 @@ mod term;
 mod walk;
 
 pub use conventions::{Conventions, DEFAULT_BASE, Options};
+pub use endpoint::Endpoint;
 pub use error::{Error, Result};
 pub use graph::{Answer, Graph, Progress, Sample};
 pub use labels::{LabelIndex, Match, NameKind, Word, normalize, readable_name, words};
 pub use schema::{ClassInfo, Kind, Kinds, RelationInfo, Schema, ValueType};
+pub use sophia::SophiaGraph;
 pub use source::GraphSource;
 pub use store::{Store, StoreBuilder};
 pub use term::{Direction, Hop, Term};

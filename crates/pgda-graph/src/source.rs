@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Graph, Options, Progress, Result, Store};
+use crate::{Endpoint, Graph, Options, Progress, Result, Store};
 
 /// Where a graph is and how to read it. It never holds credentials.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -24,6 +24,11 @@ impl GraphSource {
         Self { location: location.into(), options: Options::default() }
     }
 
+    /// A store that [`Graph::keep_in`] put in a folder.
+    pub(crate) fn kept_store(options: &Options) -> Self {
+        Self { location: "graph.store".into(), options: options.clone() }
+    }
+
     /// Whether the location is a URL.
     pub fn is_endpoint(&self) -> bool {
         let scheme = self.location.split_once("://").map_or("", |(scheme, _)| scheme);
@@ -37,6 +42,9 @@ impl GraphSource {
 
     /// Opens the graph, taking a relative path from `folder`. Reading an RDF file reports its bytes.
     pub fn open_in(&self, folder: &Path, progress: Progress) -> Result<Arc<dyn Graph>> {
+        if self.is_endpoint() {
+            return Ok(Arc::new(Endpoint::connect(&self.location, &self.options)?));
+        }
         Ok(Arc::new(Store::open_with(folder.join(&self.location), &self.options, progress)?))
     }
 }

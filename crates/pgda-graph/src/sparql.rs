@@ -2,18 +2,14 @@
 
 use std::collections::BTreeSet;
 
-use pgda_sexpr::{Expr, Role, SparqlConverter, SparqlQuery};
+use pgda_sexpr::{Expr, Role, SparqlQuery};
 
 use crate::{Error, Graph, Hop, Result, Sample, Term};
 
 /// The query for a resolved form. It lists subclasses by name, which every server gets right, and
 /// compares directly the values of relations that hold only numbers.
 pub(crate) fn of_form(graph: &(impl Graph + ?Sized), form: &Expr, exclude_topic: bool) -> Result<SparqlQuery> {
-    let conventions = graph.conventions();
-    let mut converter = SparqlConverter::new(conventions.vocabulary.clone()).with_hierarchy(hierarchy(graph, form)?);
-    for (prefix, namespace) in &conventions.prefixes {
-        converter = converter.with_prefix(prefix, namespace);
-    }
+    let mut converter = graph.conventions().converter().with_hierarchy(hierarchy(graph, form)?);
     if reads_values(form) {
         for relation in form.names(Role::Relation) {
             converter =
@@ -47,9 +43,5 @@ fn hierarchy(graph: &(impl Graph + ?Sized), form: &Expr) -> Result<Vec<(String, 
     Ok(pairs)
 }
 
-/// Whether a server compares a value of this datatype just as forms do. A float's text and value differ.
-pub(crate) fn is_exact_number(datatype: &str) -> bool {
-    datatype
-        .strip_prefix(pgda_sexpr::XSD)
-        .is_some_and(|local| ["integer", "decimal", "double", "int", "long"].contains(&local))
-}
+/// The datatypes whose values a server compares just as forms do. A float's text and value differ.
+pub(crate) const EXACT_NUMBERS: [&str; 5] = ["integer", "decimal", "double", "int", "long"];

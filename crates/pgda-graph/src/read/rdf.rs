@@ -11,22 +11,41 @@ use super::{Input, Prefixes, RawTerm, Sink};
 use crate::store::key::Sort;
 use crate::{Error, Result};
 
+/// The XML parser takes the end of a file for the end of the document. This tag, added after it,
+/// makes the parser say whether anything is still open.
+const XML_END: &str = "</pgda-end-of-file>";
+
 /// Reads the whole file. Triples of named graphs join the others.
 pub(super) fn read(input: &Input, format: RdfFormat, sink: &mut impl Sink) -> Result<Prefixes> {
     let parser = RdfParser::from_format(format).with_base_iri(input.base);
     let parser = parser.map_err(|_| Error::InvalidIri(input.base.to_owned()))?;
-    let line = AtomicU64::new(0);
-    let mut quads = parser.for_reader(ByLine { text: input.open()?, line: &line, at_start: true });
+    let (line, is_xml) = (AtomicU64::new(0), format == RdfFormat::RdfXml);
+    let text = input.open()?.chain(if is_xml { XML_END.as_bytes() } else { &[] });
+    // Turtle's parser places its own errors, and would start a long string again at each of its lines.
+    let mut quads = parser.for_reader::<Box<dyn Read>>(match format {
+        RdfFormat::Turtle | RdfFormat::TriG => Box::new(text),
+        _ => Box::new(ByLine { text, line: &line, last: b'\n', is_xml }),
+    });
     let mut adder = Adder::new(input.number, 0, &[]);
+    let mut is_whole = !is_xml;
     for quad in &mut quads {
-        let quad = quad.map_err(|error| match error {
-            RdfParseError::Io(error) => Error::io(input.path)(error),
-            RdfParseError::Syntax(error) => {
-                let line = error.location().map_or(line.load(Relaxed), |at| at.start.line + 1);
-                input.error(line, message_of(&error))
+        match quad {
+            Ok(quad) => adder.add(quad.as_ref().into(), sink).map_err(Error::Spill)?,
+            Err(RdfParseError::Io(error)) => return Err(Error::io(input.path)(error)),
+            Err(RdfParseError::Syntax(error)) => {
+                let message = message_of(&error);
+                if !message.contains(XML_END) {
+                    return Err(
+                        input.error(error.location().map_or(line.load(Relaxed), |at| at.start.line + 1), message)
+                    );
+                }
+                is_whole = message.contains("does not match any open tag");
+                break;
             }
-        })?;
-        adder.add(quad.as_ref().into(), sink).map_err(Error::Spill)?;
+        }
+    }
+    if !is_whole {
+        return Err(input.error(line.load(Relaxed), "the file ends inside an element"));
     }
     Ok(quads.prefixes().map(|(name, iri)| (name.to_owned(), iri.to_owned())).collect())
 }
@@ -42,19 +61,27 @@ pub(super) fn message_of(error: &RdfSyntaxError) -> String {
 struct ByLine<'a, R> {
     text: R,
     line: &'a AtomicU64,
-    at_start: bool,
+    last: u8,
+    /// XML wants `\r\n` read as `\n`, which its parser leaves undone.
+    is_xml: bool,
 }
 
 impl<R: BufRead> Read for ByLine<'_, R> {
     fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
+        if self.is_xml && self.last == b'\r' && self.text.fill_buf()?.starts_with(b"\n") {
+            self.text.consume(1);
+        }
         let ready = self.text.fill_buf()?;
         let ready = &ready[..ready.len().min(out.len())];
-        let line_end = memchr::memchr(b'\n', ready);
-        let count = line_end.map_or(ready.len(), |end| end + 1);
+        let count = memchr::memchr2(b'\n', b'\r', ready).map_or(ready.len(), |end| end + 1);
+        let Some(&last) = ready[..count].last() else { return Ok(0) };
         out[..count].copy_from_slice(&ready[..count]);
         self.text.consume(count);
-        self.line.fetch_add((self.at_start && count > 0).into(), Relaxed);
-        self.at_start = line_end.is_some();
+        self.line.fetch_add((self.last == b'\n' || self.last == b'\r' && out[0] != b'\n').into(), Relaxed);
+        self.last = last;
+        if self.is_xml && last == b'\r' {
+            out[count - 1] = b'\n';
+        }
         Ok(count)
     }
 }

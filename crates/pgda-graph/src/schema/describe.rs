@@ -21,12 +21,17 @@ const ONTOLOGY_NAMESPACES: [&str; 8] = [
 ];
 /// Freebase's domains for its own schema and bookkeeping.
 const FREEBASE_BOOKKEEPING: [&str; 5] = ["type.", "kg.", "freebase.", "dataworld.", "pipeline."];
-const COMMENTS: [&str; 5] = [
-    "http://www.w3.org/2000/01/rdf-schema#comment",
-    "http://www.w3.org/2004/02/skos/core#definition",
-    "http://purl.org/dc/terms/description",
-    "http://schema.org/description",
-    "https://schema.org/description",
+/// The relations that give a relation or class its comment, its domain and its range.
+pub(crate) const DESCRIBING_RELATIONS: [&[&str]; 3] = [
+    &[
+        "http://www.w3.org/2000/01/rdf-schema#comment",
+        "http://www.w3.org/2004/02/skos/core#definition",
+        "http://purl.org/dc/terms/description",
+        "http://schema.org/description",
+        "https://schema.org/description",
+    ],
+    &["http://www.w3.org/2000/01/rdf-schema#domain", "http://rdf.freebase.com/ns/type.property.schema"],
+    &["http://www.w3.org/2000/01/rdf-schema#range", "http://rdf.freebase.com/ns/type.property.expected_type"],
 ];
 const NAME_WORDS: [&str; 8] = ["name", "title", "label", "alias", "nickname", "abbreviation", "acronym", "synonym"];
 const CODE_WORDS: [&str; 7] = ["id", "identifier", "code", "symbol", "notation", "sku", "key"];
@@ -74,7 +79,8 @@ fn wording(graph: &dyn Graph, iris: &[&str], present: &HashSet<&str>) -> Result<
     // Wikidata describes `wdt:P36` on the entity `wd:P36`.
     let described = |iri: &&str| Term::Iri(iri.replace("www.wikidata.org/prop/direct/", "www.wikidata.org/entity/"));
     let nodes: Vec<_> = iris.iter().map(described).collect();
-    let comments: Vec<_> = COMMENTS.into_iter().filter(|iri| present.contains(iri)).map(String::from).collect();
+    let comments: Vec<_> =
+        DESCRIBING_RELATIONS[0].iter().copied().filter(|iri| present.contains(iri)).map(String::from).collect();
     let [labels, comments] =
         [names_of(graph, &nodes, &graph.conventions().label_relations)?, names_of(graph, &nodes, &comments)?];
     let worded = iris.iter().zip(labels).zip(comments).map(|((iri, labels), comments)| {
@@ -91,11 +97,9 @@ pub(super) fn relations(
 ) -> Result<Vec<RelationInfo>> {
     let iris: Vec<&str> = counts.iter().map(|(iri, _)| &**iri).collect();
     let nodes: Vec<_> = iris.iter().copied().map(Term::iri).collect();
-    let declared = |rdfs: &str, freebase: &str| -> Result<Vec<Vec<String>>> {
+    let declared = |relations: &[&str]| -> Result<Vec<Vec<String>>> {
         let mut classes = vec![Vec::new(); nodes.len()];
-        for relation in
-            [format!("{RDFS}{rdfs}"), format!("{FREEBASE}{freebase}")].iter().filter(|iri| present.contains(&***iri))
-        {
+        for &relation in relations.iter().filter(|&iri| present.contains(iri)) {
             for (classes, found) in
                 classes.iter_mut().zip(graph.neighbours_of(&nodes, &Hop::forward(relation), Sample::ALL)?)
             {
@@ -104,8 +108,7 @@ pub(super) fn relations(
         }
         Ok(classes.into_iter().map(|classes| Sample::ALL.of(classes)).collect())
     };
-    let declarations =
-        declared("domain", "type.property.schema")?.into_iter().zip(declared("range", "type.property.expected_type")?);
+    let declarations = declared(DESCRIBING_RELATIONS[1])?.into_iter().zip(declared(DESCRIBING_RELATIONS[2])?);
     let all = counts.iter().zip(samples).zip(wording(graph, &iris, present)?).zip(declarations);
     let described = all.map(|((((iri, triples), sample), (label, comment)), (domains, ranges))| {
         let values: Vec<_> = sample.iter().filter_map(|(_, object)| object.as_literal()).collect();

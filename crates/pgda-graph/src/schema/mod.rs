@@ -15,6 +15,7 @@ use std::sync::OnceLock;
 use pgda_sexpr::{Lexicon, Role, Spelling};
 use serde::{Deserialize, Serialize};
 
+pub(crate) use self::describe::DESCRIBING_RELATIONS;
 use crate::{Direction, Graph, Hop, Result, Term, labels};
 
 /// What the objects of a relation are.

@@ -12,14 +12,14 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::path::Path;
 
-use pgda_sexpr::{Expr, Magnitude};
+use pgda_sexpr::{Expr, Magnitude, XSD};
 use serde::{Deserialize, Serialize};
 
 pub use self::build::StoreBuilder;
 use self::index::Index;
 use self::key::Sort;
 use self::session::Session;
-use crate::conventions::{OWL, RDF, RDFS};
+
 use crate::file::{Container, Format};
 use crate::read::RawTerm;
 use crate::{
@@ -28,8 +28,6 @@ use crate::{
 };
 
 const FORMAT: Format = Format { magic: *b"\x89PGDAst\n", version: 1, name: "pgda store" };
-/// The name of a store that is kept in a folder.
-pub(crate) const KEPT_NAME: &str = "graph.store";
 /// How many names on each side of a mistyped one are weighed as suggestions.
 const SUGGESTIONS: u32 = 2000;
 
@@ -67,10 +65,8 @@ impl Store {
     fn new((file, meta): (Container, Meta), options: &Options) -> Result<Self> {
         let index = Index::new(file, meta);
         let relations = (0..index.relation_count()).map(|relation| index.relation_iri(relation));
-        let mut own = relations.filter(|iri| ![RDF, RDFS, OWL].iter().any(|standard| iri.starts_with(standard)));
-        let count = |iri: &str| Ok(index.relation(iri).map_or(0, |relation| index.triple_count(relation)));
-        let conventions = Conventions::detect(options, &index.meta.prefixes, &own.next().unwrap_or_default(), count);
-        drop(own);
+        let has = |iri: &str| Ok(index.relation(iri).is_some());
+        let conventions = Conventions::detect(options, &index.meta.prefixes, relations, has);
         Ok(Self { conventions: index.file.checked(conventions)?, index })
     }
 
@@ -179,8 +175,9 @@ impl Graph for Store {
     }
 
     fn keep_in(&self, folder: &Path) -> Result<GraphSource> {
-        self.save(folder.join(KEPT_NAME))?;
-        Ok(GraphSource { location: KEPT_NAME.into(), options: self.conventions.options.clone() })
+        let source = GraphSource::kept_store(&self.conventions.options);
+        self.save(folder.join(&source.location))?;
+        Ok(source)
     }
 
     fn entities(&self) -> Result<Vec<Term>> {
@@ -204,7 +201,7 @@ impl Graph for Store {
         self.read(|index| {
             let is_number = |id| {
                 index.sort(id) == Sort::Literal
-                    && sparql::is_exact_number(index.tail(id))
+                    && index.tail(id).strip_prefix(XSD).is_some_and(|local| sparql::EXACT_NUMBERS.contains(&local))
                     && Magnitude::of(index.head(id)).is_some()
             };
             index.relation(relation).is_some_and(|relation| index.objects(relation).all(is_number))

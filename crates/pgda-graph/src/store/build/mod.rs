@@ -15,7 +15,8 @@ use self::edges::EdgeWriter;
 use self::run::{Run, RunWriter};
 use super::{FORMAT, Meta, Store};
 use crate::file::{self, ColumnWriter, Container, Scratch, Sections};
-use crate::{Error, Options, Progress, Result, read};
+use crate::read::{self, Sink};
+use crate::{Error, Options, Progress, Result, Term};
 
 /// Builds a [`Store`] from RDF files, in parallel, spilling to disk what does not fit in memory.
 ///
@@ -37,7 +38,7 @@ impl<'a> StoreBuilder<'a> {
     pub const DEFAULT_MEMORY: usize = 1 << 30;
 
     /// A builder for the union of these files.
-    pub fn new(files: impl IntoIterator<Item = impl AsRef<Path>>) -> Self {
+    pub fn new<P: AsRef<Path>>(files: impl IntoIterator<Item = P>) -> Self {
         Self {
             files: files.into_iter().map(|file| file.as_ref().to_owned()).collect(),
             options: Options::default(),
@@ -66,9 +67,7 @@ impl<'a> StoreBuilder<'a> {
     pub fn write(self, path: impl AsRef<Path>) -> Result<Store> {
         let path = path.as_ref();
         FORMAT.check_replaceable(path)?;
-        let folder = path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
-        folder.metadata().map_err(Error::io(folder))?;
-        let (sections, meta) = self.build(folder)?;
+        let (sections, meta) = self.build(folder_of(path)?)?;
         file::save(path, FORMAT, |file| sections.write(file, FORMAT, meta))?;
         Store::new(Container::open(path, FORMAT)?, &self.options)
     }
@@ -81,6 +80,20 @@ impl<'a> StoreBuilder<'a> {
         sections.write(&mut file, FORMAT, meta).map_err(Error::io(&folder))?;
         let name = self.files.first().unwrap_or(&folder);
         Store::new(Container::map(&file, name, FORMAT)?, &self.options)
+    }
+
+    /// Writes a store of triples that come from elsewhere than a file.
+    pub(crate) fn write_triples(triples: impl Iterator<Item = Result<[Term; 3]>>, path: &Path) -> Result<()> {
+        let (builder, folder) = (Self::new::<&str>([]), folder_of(path)?);
+        let mut writer = RunWriter::new(Scratch::new(folder), builder.memory);
+        for triple in triples {
+            let [subject, relation, object] = triple?;
+            subject
+                .with_raw(|s| relation.with_raw(|r| object.with_raw(|o| writer.add([s, r, o], |_| true))))
+                .map_err(Error::Spill)?;
+        }
+        let (sections, meta) = builder.index(vec![writer], BTreeMap::new(), folder).map_err(Error::io(folder))?;
+        file::save(path, FORMAT, |file| sections.write(file, FORMAT, meta))
     }
 
     fn build(&self, folder: &Path) -> Result<(Sections, Meta)> {
@@ -117,6 +130,12 @@ impl<'a> StoreBuilder<'a> {
         let (iris, blanks) = (iris as u32, blanks as u32);
         Ok((sections, Meta { triples, iris, blanks, node_bits, prefixes }))
     }
+}
+
+/// The folder that a file is to be written in, which must exist.
+fn folder_of(path: &Path) -> Result<&Path> {
+    let folder = path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
+    folder.metadata().map(|_| folder).map_err(Error::io(folder))
 }
 
 fn too_large(limit: &str) -> io::Error {

@@ -1,0 +1,195 @@
+//! Whole results from an endpoint, or none: paging past caps, and a cache of what was whole.
+
+use std::collections::{BTreeSet, HashMap};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use pgda_sexpr::{Literal, LiteralKind, XSD};
+use rayon::prelude::*;
+
+use super::http::{CONNECTIONS, Connection, Reply};
+use crate::{Options, Result, Term};
+
+const CACHE_LIFE: Duration = Duration::from_secs(600);
+const CACHE_BYTES: usize = 128 << 20;
+/// The most rows that are fetched by paging.
+const MOST_ROWS: u64 = 5_000_000;
+
+pub(super) type Rows = Arc<Vec<Vec<Term>>>;
+
+/// A query that gives distinct rows, with a value in every column.
+#[derive(Clone, Default)]
+pub(super) struct Select {
+    pub prologue: String,
+    pub query: String,
+    /// The names of the columns, without `?`.
+    pub columns: Vec<&'static str>,
+    /// The query's own `LIMIT`.
+    pub limit: Option<usize>,
+}
+
+impl Select {
+    pub fn new(columns: &[&'static str], query: String) -> Self {
+        Self { query, columns: columns.to_vec(), ..Self::default() }
+    }
+
+    pub fn limit(self, limit: usize) -> Self {
+        Self { query: format!("{} LIMIT {limit}", self.query), limit: Some(limit), ..self }
+    }
+
+    fn variables(&self) -> String {
+        self.columns.iter().map(|column| format!("?{column} ")).collect()
+    }
+}
+
+#[derive(Default)]
+struct Cache {
+    entries: HashMap<String, (Instant, Rows)>,
+    bytes: usize,
+}
+
+pub(super) struct Client {
+    pub connection: Connection,
+    /// Every request runs here, which bounds how many are in flight.
+    pool: rayon::ThreadPool,
+    cache: Mutex<Cache>,
+}
+
+impl Client {
+    pub fn new(url: &str, options: &Options) -> Result<Self> {
+        let connection = Connection::new(url, options)?;
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(CONNECTIONS).build();
+        Ok(Self {
+            pool: pool.map_err(|error| connection.error(error.to_string()))?,
+            connection,
+            cache: Mutex::default(),
+        })
+    }
+
+    /// Runs a job for each item, several at a time.
+    pub fn each<T: Sync, R: Send>(&self, items: &[T], job: impl Fn(&T) -> Result<R> + Sync) -> Result<Vec<R>> {
+        self.pool.install(|| items.par_iter().with_max_len(1).map(&job).collect())
+    }
+
+    pub fn ask(&self, query: &str) -> Result<bool> {
+        let rows = self.cached(query, || {
+            let reply = self.connection.send(query)?;
+            // Virtuoso 7.2 says yes with a row that holds 1, and no with none.
+            let boolean =
+                reply.boolean.unwrap_or(reply.rows.iter().flat_map(HashMap::values).any(|cell| cell.as_str() == "1"));
+            Ok(vec![Vec::new(); boolean.into()])
+        })?;
+        Ok(!rows.is_empty())
+    }
+
+    pub fn select(&self, select: &Select) -> Result<Rows> {
+        let text = format!("{}{}", select.prologue, select.query);
+        self.cached(&text, || {
+            let reply = self.connection.send(&text)?;
+            let has_doubles = reply.rows.iter().flat_map(HashMap::values).any(|term| float_type(term).is_some());
+            // Some servers stop at a round number of rows and do not say so.
+            let count = reply.rows.len();
+            let is_round =
+                count >= 100 && (count.is_multiple_of(100) || count.is_power_of_two()) && Some(count) != select.limit;
+            if reply.is_capped || is_round || reply.is_virtuoso && has_doubles {
+                return self.in_pages(select, reply);
+            }
+            self.rows(select, reply)
+        })
+    }
+
+    /// How many rows a query has.
+    pub fn count(&self, select: &Select) -> Result<u64> {
+        let query = format!("SELECT (COUNT(*) AS ?count) WHERE {{ {{ {} }} }}", select.query);
+        let text = format!("{}{query}", select.prologue);
+        let rows = self.cached(&text, || self.rows(&Select::new(&["count"], query), self.connection.send(&text)?))?;
+        self.number(rows.first().map(|row| &row[0]))
+    }
+
+    pub fn number(&self, term: Option<&Term>) -> Result<u64> {
+        term.and_then(|term| term.as_str().parse().ok())
+            .ok_or_else(|| self.connection.error("it sent a count that is no number"))
+    }
+
+    /// Fetches a result in pages. No server promises to keep the order of a subquery, and Virtuoso
+    /// refuses a large offset outside one, so the distinct rows are checked against a count.
+    fn in_pages(&self, select: &Select, first: Reply) -> Result<Vec<Vec<Term>>> {
+        let (total, page) = (self.count(select)?, first.rows.len().max(1) as u64);
+        if total == page && !first.is_virtuoso {
+            return self.rows(select, first);
+        }
+        if total > MOST_ROWS {
+            return Err(self
+                .connection
+                .incomplete(format!("it has {total} rows, and at most {MOST_ROWS} are fetched")));
+        }
+        let Select { prologue, query, columns, .. } = select;
+        let variables = select.variables();
+        // Virtuoso writes six digits of a double, but all of them in its string.
+        let spelled =
+            columns.iter().filter(|_| first.is_virtuoso).map(|column| format!("(STR(?{column}) AS ?{column}_text) "));
+        let spelled: String = spelled.collect();
+        let ordered = format!("SELECT {variables}WHERE {{ {{ {query} }} }} ORDER BY {variables}");
+        let offsets: Vec<u64> = (0..total).step_by(page as usize).collect();
+        let pages = self.each(&offsets, |offset| {
+            let text = format!(
+                "{prologue}SELECT {variables}{spelled}WHERE {{ {{ {ordered} }} }} LIMIT {page} OFFSET {offset}"
+            );
+            self.rows(select, self.connection.send(&text)?)
+        })?;
+        let rows: BTreeSet<_> = pages.into_iter().flatten().collect();
+        if rows.len() as u64 != total {
+            return Err(self.connection.incomplete(format!("its pages hold {} of {total} rows", rows.len())));
+        }
+        Ok(rows.into_iter().collect())
+    }
+
+    fn rows(&self, select: &Select, reply: Reply) -> Result<Vec<Vec<Term>>> {
+        if reply.boolean.is_some() {
+            return Err(self.connection.error("it answered a SELECT with yes or no"));
+        }
+        let cell = |row: &mut HashMap<String, Term>, column: &str| {
+            let term = row.remove(column)?;
+            Some(
+                float_type(&term)
+                    .and_then(|datatype| respelled(row.get(&format!("{column}_text"))?, datatype))
+                    .unwrap_or(term),
+            )
+        };
+        // An aggregate of nothing comes as a row with nothing in it.
+        let row = |mut row| select.columns.iter().map(|column| cell(&mut row, column)).collect();
+        Ok(reply.rows.into_iter().filter_map(row).collect())
+    }
+
+    fn cached(&self, text: &str, fetch: impl FnOnce() -> Result<Vec<Vec<Term>>> + Send) -> Result<Rows> {
+        if let Some((_, rows)) = self.cache().entries.get(text).filter(|(since, _)| since.elapsed() < CACHE_LIFE) {
+            return Ok(rows.clone());
+        }
+        let rows = Arc::new(self.pool.install(fetch)?);
+        let bytes =
+            text.len() + rows.iter().flatten().map(|term| size_of::<Term>() + term.as_str().len()).sum::<usize>();
+        let mut cache = self.cache();
+        if cache.bytes + bytes > CACHE_BYTES {
+            *cache = Cache::default();
+        }
+        cache.bytes += bytes;
+        cache.entries.insert(text.to_owned(), (Instant::now(), rows.clone()));
+        Ok(rows)
+    }
+
+    fn cache(&self) -> MutexGuard<'_, Cache> {
+        self.cache.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+fn float_type(term: &Term) -> Option<&str> {
+    let LiteralKind::Typed(datatype) = &term.as_literal()?.kind else { return None };
+    matches!(datatype.strip_prefix(XSD)?, "double" | "float").then_some(datatype)
+}
+
+/// A double or a float, in the shortest digits that give the value that `text` spells.
+fn respelled(text: &Term, datatype: &str) -> Option<Term> {
+    let value = text.as_str().parse().ok().filter(|value: &f64| value.is_finite())?;
+    let digits = if datatype.ends_with("float") { (value as f32).to_string() } else { value.to_string() };
+    Some(Term::Literal(Literal::typed(digits, datatype)))
+}
