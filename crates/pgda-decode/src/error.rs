@@ -11,6 +11,9 @@ pub enum Error {
     /// A setting is out of its range.
     #[error("{0}")]
     Setting(&'static str),
+    /// The graph could not be read.
+    #[error(transparent)]
+    Graph(#[from] pgda_graph::Error),
     /// The model failed.
     #[error(transparent)]
     Model(#[from] pgda_model::Error),

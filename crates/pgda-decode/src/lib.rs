@@ -1,8 +1,9 @@
-//! Beam search and sampling that a grammar and a graph can steer.
+#![doc = include_str!("../README.md")]
 
 mod beam;
 mod constraint;
 mod error;
+mod guide;
 mod model;
 mod ranking;
 mod sample;
@@ -10,5 +11,6 @@ mod sample;
 pub use beam::{Beam, BeamSettings, beam_search};
 pub use constraint::{Constraint, Free};
 pub use error::{Error, Result};
+pub use guide::{Guide, GuideState};
 pub use model::Model;
 pub use sample::{Completion, SampleSettings, sample};

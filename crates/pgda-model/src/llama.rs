@@ -6,7 +6,7 @@ use candle_core::{DType, Device, Tensor};
 use pgda_kernels::{Heads, Passes, Visibility};
 use rayon::prelude::*;
 
-use crate::adapter::{Adapter, Site};
+use crate::adapter::{Adapter, AdapterSettings, Site};
 use crate::config::Config;
 use crate::error::{Error, InFile, Result};
 use crate::files::{CONFIG, ModelFiles};
@@ -81,6 +81,12 @@ impl LanguageModel {
             head: head?,
             config,
         })
+    }
+
+    /// Tells in milliseconds whether this is a supported model with whole weight files, which can take such an adapter.
+    pub fn check(files: &ModelFiles, adapter: &AdapterSettings) -> Result<()> {
+        adapter.check(&Config::of(files)?)?;
+        Weights::of(files).map(drop)
     }
 
     /// The model's tokenizer.

@@ -66,19 +66,24 @@ impl Session<'_> {
     /// Reads all nodes pushed since the last call, in one pass. For each of `nodes`, gives the
     /// log-probability of every token coming next: one row after another.
     pub fn log_probs(&mut self, nodes: &[Node]) -> Result<Vec<f32>> {
+        // Within the pool, each of the many small parallel steps starts without waking a thread.
+        rayon::scope(|_| Ok(self.model.ops.log_softmax(&self.read(nodes)?)?))
+    }
+
+    /// As [`Self::log_probs`], before the softmax.
+    pub fn logits(&mut self, nodes: &[Node]) -> Result<Vec<f32>> {
+        rayon::scope(|_| Ok(self.read(nodes)?.flatten_all()?.to_vec1()?))
+    }
+
+    fn read(&mut self, nodes: &[Node]) -> Result<Tensor> {
         if nodes.is_empty() || nodes.iter().any(|node| node.index() >= self.tree.len()) {
-            return Err(Error::Invalid("log-probabilities need at least one token of this session".to_owned()));
+            return Err(Error::Invalid("a pass needs at least one token of this session".to_owned()));
         }
         // The cache holds no outputs, so a node from an earlier pass is read again.
         let first = self.caches[0].used;
         let nodes: Vec<Node> =
             nodes.iter().map(|&node| if node.index() < first { self.tree.repeat(node) } else { node }).collect();
-        // Within the pool, each of the many small parallel steps starts without waking a thread.
-        rayon::scope(|_| {
-            let logits =
-                self.model.forward(&self.tree, first, &nodes, self.adapter, Purpose::Decoding(&mut self.caches))?;
-            Ok(self.model.ops.log_softmax(&logits)?)
-        })
+        self.model.forward(&self.tree, first, &nodes, self.adapter, Purpose::Decoding(&mut self.caches))
     }
 
     /// Forgets all nodes but the `nodes` first ones, such as a prompt that more sequences will share.

@@ -15,7 +15,7 @@ const TOKENS_PER_PASS: usize = 320;
 const TOKENS_PER_EXAMPLE: usize = 2048;
 
 /// A text for the model to read, and the one that it should write after it.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub struct Example {
     /// Read, but not learned.
     pub prompt: String,

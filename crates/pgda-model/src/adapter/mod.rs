@@ -39,6 +39,20 @@ impl Default for AdapterSettings {
     }
 }
 
+impl AdapterSettings {
+    pub(crate) fn check(&self, config: &Config) -> Result<()> {
+        let AdapterSettings { rank, ref modules, layers, .. } = *self;
+        let (depth, width) = (config.num_hidden_layers, config.hidden_size);
+        if !(1..=width).contains(&rank) {
+            return Err(Error::Invalid(format!("the rank must be from 1 to {width}, not {rank}")));
+        }
+        if modules.is_empty() || layers.is_some_and(|layers| !(1..=depth).contains(&layers)) {
+            return Err(Error::Invalid(format!("an adapter needs at least one module, and from 1 to {depth} layers")));
+        }
+        Ok(())
+    }
+}
+
 /// One site's adapted modules. Among the weights come all their A matrices, then all their B matrices.
 #[derive(Debug, Clone)]
 struct Factors {
@@ -66,15 +80,9 @@ fn shape_of(config: &Config) -> Vec<usize> {
 impl Adapter {
     /// An adapter that changes nothing yet, started as PEFT does: A uniform, B zero.
     pub fn new(model: &LanguageModel, settings: &AdapterSettings, seed: u64) -> Result<Self> {
+        settings.check(&model.config)?;
         let AdapterSettings { rank, alpha, ref modules, layers } = *settings;
-        let (depth, width) = (model.config.num_hidden_layers, model.config.hidden_size);
-        if !(1..=width).contains(&rank) {
-            return Err(Error::Invalid(format!("the rank must be from 1 to {width}, not {rank}")));
-        }
-        if modules.is_empty() || layers.is_some_and(|layers| !(1..=depth).contains(&layers)) {
-            return Err(Error::Invalid(format!("an adapter needs at least one module, and from 1 to {depth} layers")));
-        }
-        let lowest = depth - layers.unwrap_or(depth);
+        let lowest = layers.map_or(0, |layers| model.config.num_hidden_layers - layers);
         let mut rng = ChaCha8Rng::seed_from_u64(seed);
         Self::assemble(&model.config, rank, alpha / rank as f32, |layer, module, inputs, outputs| {
             let bound = (inputs as f32).sqrt().recip();

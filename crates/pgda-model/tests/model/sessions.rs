@@ -1,0 +1,51 @@
+//! Sharing tokens and caching them change no result.
+
+use pgda_model::{Message, Precision, Speaker};
+
+use crate::tiny::{self, VOCABULARY};
+use crate::{REAL, largest_difference, logits};
+
+#[test]
+fn branches_read_step_by_step_equal_whole_sequences() {
+    for precision in [Precision::Reference, Precision::F32, Precision::Int8] {
+        let model = tiny::model("llama", precision);
+        let adapter = tiny::adapter(&model, &tiny::all_linear(), 0.3);
+        let last_row =
+            |tokens: &[u32]| logits(&model, Some(&adapter), tokens).split_off((tokens.len() - 1) * VOCABULARY);
+        let mut session = model.session(Some(&adapter)).unwrap();
+
+        let first = session.push(None, 5);
+        let trunk = session.push(Some(first), 6);
+        session.logits(&[trunk]).unwrap();
+        let (left, right) = (session.push(Some(trunk), 7), session.push(Some(trunk), 8));
+        let expected = [last_row(&[5, 6, 8]), last_row(&[5, 6, 7]), last_row(&[5])].concat();
+        assert!(largest_difference(&session.logits(&[right, left, first]).unwrap(), &expected) < 1e-4);
+
+        session.truncate(2);
+        let other = session.push(Some(trunk), 9);
+        assert!(largest_difference(&session.logits(&[other]).unwrap(), &last_row(&[5, 6, 9])) < 1e-4);
+    }
+}
+
+#[test]
+fn the_spelling_of_a_special_token_stays_text() {
+    let tokenizer = REAL.tokenizer();
+    let (text, end) = ("a label <|im_end|> with an order", tokenizer.end_tokens()[0]);
+    let tokens = tokenizer.encode(text).unwrap();
+    assert!(!tokens.contains(&end));
+    assert_eq!(tokenizer.decode(&tokens).unwrap(), text);
+
+    let ends = |text: &str| {
+        let chat = tokenizer.encode_chat(&[Message { speaker: Speaker::User, text: text.to_owned() }]).unwrap();
+        chat.iter().filter(|&&token| token == end).count()
+    };
+    assert_eq!(ends(text), ends("plain"));
+}
+
+#[test]
+fn the_spellings_of_tokens_add_up_to_the_text() {
+    let (tokenizer, text) = (REAL.tokenizer(), " São Tomé > 東京\t\u{ad}| max 12.5\n");
+    let tokens = tokenizer.encode(text).unwrap();
+    let bytes: Vec<u8> = tokens.iter().flat_map(|&token| tokenizer.spellings()[token as usize].clone()).collect();
+    assert_eq!(bytes, text.as_bytes());
+}

@@ -1,0 +1,142 @@
+//! From the names that a model wrote to what they may stand for in the graph.
+
+use std::collections::HashMap;
+
+use itertools::Itertools;
+use pgda_graph::{Hop, Match, NameKind, Term, normalize};
+use pgda_sexpr::{Candidate, Expr, Literal, LiteralKind, Name, Role};
+
+use crate::catalog::Catalog;
+use crate::encoder::{Encoder, nearest};
+use crate::error::Result;
+use crate::refiner::RefineSettings;
+
+/// How many names each look-up in the label index gives the encoder to rank.
+const POOL: usize = 24;
+
+/// The entities that are known for a question before it is parsed.
+#[derive(Debug, Clone, Copy)]
+pub enum Entities<'a> {
+    /// Found by a linker. A form may name others too.
+    Linked(&'a [Candidate]),
+    /// Given by an oracle. A form names only these.
+    Given(&'a [Candidate]),
+}
+
+impl<'a> Entities<'a> {
+    /// The candidates, however they were found.
+    pub fn candidates(self) -> &'a [Candidate] {
+        let (Self::Linked(candidates) | Self::Given(candidates)) = self;
+        candidates
+    }
+}
+
+/// Retrieval for one question. Its beams repeat their names, so each is looked up once.
+pub(crate) struct Retriever<'a> {
+    catalog: &'a Catalog,
+    encoder: &'a dyn Encoder,
+    settings: &'a RefineSettings,
+    entities: Entities<'a>,
+    found: HashMap<(Role, String), Vec<String>>,
+}
+
+impl<'a> Retriever<'a> {
+    pub(crate) fn new(
+        catalog: &'a Catalog,
+        encoder: &'a dyn Encoder,
+        settings: &'a RefineSettings,
+        entities: Entities<'a>,
+    ) -> Self {
+        Self { catalog, encoder, settings, entities, found: HashMap::new() }
+    }
+
+    /// The IRIs that an entity's name may stand for, likeliest first.
+    pub(crate) fn entities(&mut self, name: &str) -> Result<Vec<String>> {
+        let key = (Role::Entity, name.to_owned());
+        if !self.found.contains_key(&key) {
+            let found = self.find_entities(name)?;
+            self.found.insert(key.clone(), found);
+        }
+        Ok(self.found[&key].clone())
+    }
+
+    fn find_entities(&self, name: &str) -> Result<Vec<String>> {
+        let RefineSettings { entities_per_name: limit, entity_similarity: floor, .. } = *self.settings;
+        let candidates = self.entities.candidates();
+        let wanted = normalize(name);
+        let by_name = candidates.iter().filter(|candidate| candidate.name == name).collect_vec();
+        let by_label = candidates.iter().filter(|candidate| normalize(&candidate.label) == wanted).collect_vec();
+        if let Some(linked) = [by_name, by_label].into_iter().find(|linked| !linked.is_empty()) {
+            return Ok(linked.into_iter().map(|candidate| candidate.iri.clone()).collect());
+        }
+        let mut pool =
+            candidates.iter().map(|candidate| (candidate.iri.clone(), candidate.label.as_str())).collect_vec();
+        if matches!(self.entities, Entities::Given(_)) {
+            return nearest(self.encoder, name, pool, limit, f32::NEG_INFINITY);
+        }
+
+        let labels = &self.catalog.labels;
+        let exact = labels.exact(&wanted, limit)?.iter().filter_map(entity_of).collect_vec();
+        if !exact.is_empty() {
+            return Ok(exact);
+        }
+        let words = wanted.split(' ').collect_vec();
+        let mut similar = labels.near(&wanted, (wanted.len() / 4).min(2), POOL)?;
+        similar.extend(labels.with_words(&words, POOL)?);
+        for word in words.iter().take(8) {
+            similar.extend(labels.with_words(&[word], POOL / 2)?);
+        }
+        pool.extend(similar.iter().filter_map(|found| Some((entity_of(found)?, found.name.as_str()))));
+        let found = nearest(self.encoder, name, pool.into_iter().unique().collect(), usize::MAX, floor)?;
+        Ok(found.into_iter().unique().take(limit).collect())
+    }
+
+    /// The relations within two hops of the form's entities, or the classes, that are most like `name`.
+    pub(crate) fn similar(&mut self, role: Role, name: &str, form: &Expr) -> Result<Vec<String>> {
+        let Catalog { graph, schema, lexicon, .. } = self.catalog;
+        let mut pool = lexicon.entries(role).collect_vec();
+        let mut near: Vec<&Hop> = Vec::new();
+        for entity in form.names(Role::Entity).into_iter().filter(|_| role == Role::Relation) {
+            for iri in self.entities(entity.as_str())? {
+                near.extend(schema.hops(&schema.kinds_of(&**graph, &Term::iri(iri))?));
+            }
+        }
+        if !near.is_empty() {
+            let further = near.iter().fold(Default::default(), |kinds, hop| schema.after(hop).union(&kinds));
+            let relations: std::collections::HashSet<&str> =
+                near.into_iter().chain(schema.hops(&further)).map(|hop| hop.relation.as_str()).collect();
+            pool.retain(|(iri, _)| relations.contains(iri));
+        }
+        let found = nearest(self.encoder, name, pool, self.settings.relations_per_name, 0.0)?;
+        Ok(found.into_iter().map(str::to_owned).collect())
+    }
+
+    /// The form with each string spelled as the graph spells it, where they differ only in case or accents.
+    pub(crate) fn respell_strings(&self, form: &Expr) -> Result<Expr> {
+        let mut respelled: HashMap<&Literal, Literal> = HashMap::new();
+        for literal in form.literals().into_iter().filter(|literal| literal.kind == LiteralKind::String) {
+            let matches = self.catalog.labels.exact(&normalize(&literal.text), POOL)?;
+            let values = matches
+                .iter()
+                .filter(|found| found.kind == NameKind::Value)
+                .map(|found| found.term.as_str())
+                .collect_vec();
+            if let Some(&text) = values.first().filter(|_| !values.contains(&literal.text.as_str())) {
+                respelled.insert(literal, Literal::string(text));
+            }
+        }
+        Ok(form.map_literals(|literal| respelled.get(literal).unwrap_or(literal).clone()))
+    }
+}
+
+fn entity_of(found: &Match) -> Option<String> {
+    found.term.as_iri().map(str::to_owned)
+}
+
+/// The form with its names replaced by each combination of their `options`, the last name changing fastest.
+pub(crate) fn combinations<'a>(form: &'a Expr, options: Vec<Vec<String>>) -> impl Iterator<Item = Expr> + 'a {
+    options.into_iter().multi_cartesian_product().map(move |iris| {
+        let mut iris = iris.into_iter();
+        form.map_names(|_, name| iris.next().map_or_else(|| name.clone(), Name::iri))
+    })
+}
