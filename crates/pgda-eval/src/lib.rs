@@ -1,1 +1,7 @@
-//! Evaluation reports for pgda answerers.
+#![doc = include_str!("../README.md")]
+
+mod evaluate;
+mod forms;
+
+pub use evaluate::{Error, Evaluation, Linking, Report, Trial, evaluate};
+pub use forms::FormMatch;

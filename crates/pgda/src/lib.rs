@@ -1,1 +1,28 @@
-//! Turns an RDF graph into a question answerer that shows its query.
+#![doc = include_str!("../README.md")]
+
+mod answerer;
+mod build;
+mod error;
+mod event;
+mod folder;
+mod models;
+mod query;
+mod reply;
+mod settings;
+mod translate;
+
+pub use answerer::Answerer;
+pub use build::Builder;
+pub use error::{Error, Result};
+pub use event::{Event, Stage};
+pub use pgda_data::{Record, read_records};
+pub use pgda_graph::{Answer, Graph, GraphSource, Store};
+pub use pgda_sexpr::Expr;
+pub use query::{query, query_records};
+pub use reply::{Alternative, Reply, Status};
+pub use settings::{AskSettings, Augmenter, Recipe, Settings};
+pub use translate::GraphTranslator;
+pub use {
+    pgda_augment as augment, pgda_data as data, pgda_decode as decode, pgda_graph as graph, pgda_model as model,
+    pgda_refine as refine, pgda_sexpr as sexpr, pgda_train as train,
+};

@@ -43,8 +43,11 @@ impl Mentions {
             let mut mentions = question.mentions()?;
             mentions.retain(|mention| mention.entities.iter().any(|iri| entities.contains(iri)));
             let missing = entities.iter().filter(|iri| !mentions.iter().any(|mention| mention.entities.contains(iri)));
-            let phrases: BTreeMap<String, _> =
-                question.spans(Self::LONGEST).map(|span| (question.phrase(&span), span)).collect();
+            let phrases: BTreeMap<String, _> = question
+                .spans(Self::LONGEST)
+                .filter(|span| question.is_trim(span))
+                .map(|span| (question.phrase(&span), span))
+                .collect();
             for (phrase, span) in phrases {
                 let uses = uses.entry(phrase).or_default();
                 uses.questions += 1;

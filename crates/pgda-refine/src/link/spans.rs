@@ -96,6 +96,11 @@ impl<'a> Question<'a> {
         self.words[span.clone()].join(" ")
     }
 
+    /// Whether the stretch neither begins nor ends with a function word.
+    pub(super) fn is_trim(&self, span: &Range<usize>) -> bool {
+        !is_function_word(&self.words[span.start]) && !is_function_word(&self.words[span.end - 1])
+    }
+
     /// Whether `inner` is only a part of the name at `outer`. In "Ohio river" it is not, where rivers
     /// are a class: the rest may say which Ohio is meant.
     fn swallows(&self, outer: &Range<usize>, inner: &Range<usize>) -> bool {
@@ -150,11 +155,10 @@ impl<'a> Question<'a> {
 
     /// The few names that hold these words, as a surname alone or words in another order.
     fn partial(&self, span: &Range<usize>) -> Result<Vec<Match>> {
-        let words = &self.words[span.clone()];
-        if [&words[0], &words[words.len() - 1]].into_iter().any(|word| is_function_word(word)) {
+        if !self.is_trim(span) {
             return Ok(Vec::new());
         }
-        let matches = self.catalog.labels.with_words(words, MOST_SHARING_A_PART + 1)?;
+        let matches = self.catalog.labels.with_words(&self.words[span.clone()], MOST_SHARING_A_PART + 1)?;
         Ok(if matches.len() > MOST_SHARING_A_PART { Vec::new() } else { matches })
     }
 }

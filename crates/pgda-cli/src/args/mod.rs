@@ -1,0 +1,180 @@
+//! The commands and their arguments.
+
+mod graph;
+mod settings;
+
+use std::path::PathBuf;
+
+use clap::{Args, Parser, ValueEnum};
+use pgda::Augmenter;
+
+pub use self::graph::{GraphArgs, ReadArgs};
+pub use self::settings::{BuildArgs, WriterArgs};
+
+/// Turns an RDF graph into a question answerer that shows its query.
+#[derive(Parser)]
+#[command(name = "pgda", version)]
+#[expect(clippy::large_enum_variant, reason = "there is one of these in a run")]
+pub enum Command {
+    /// Indexes a graph, writes training questions and trains; the same command goes on after a stop
+    #[command(after_help = "Example:\n  pgda build --graph world.ttl --train train.jsonl --out world.pgda")]
+    Build(Build),
+    /// Answers a question, or one for each line of standard input
+    #[command(after_help = "Example:\n  pgda ask world.pgda \"Who commands the Dandelion?\"")]
+    Ask(Ask),
+    /// Answers test questions and scores the answers and the forms
+    #[command(after_help = "Example:\n  pgda eval world.pgda --test test.jsonl --json")]
+    Eval(Eval),
+    /// Scores any system's predictions
+    #[command(after_help = "Example:\n  pgda score --gold test.jsonl --predictions predictions.jsonl")]
+    Score(Score),
+    /// Builds a store, which opens at once, from RDF files or tables of triples
+    #[command(after_help = "Example:\n  pgda index people.ttl places.nt.gz --out world.store")]
+    Index(Index),
+    /// Prints a form's answers, one a line
+    #[command(after_help = "Example:\n  pgda query --graph world.ttl \"(JOIN (R captain) dandelion)\"")]
+    Query(Query),
+    /// Reads any dataset layout, and prints records with both a form and SPARQL
+    #[command(after_help = "Example:\n  pgda convert WebQSP.train.json --from sparql")]
+    Convert(Convert),
+    /// Runs one augmenter
+    #[command(after_help = "Example:\n  pgda augment arpe --graph world.ttl --train train.jsonl --out more.jsonl")]
+    Augment(Augment),
+}
+
+#[derive(Args)]
+pub struct Build {
+    #[command(flatten)]
+    pub graph: GraphArgs,
+    /// Training questions with their forms or SPARQL
+    #[arg(long, value_name = "FILE", num_args = 1..)]
+    pub train: Vec<PathBuf>,
+    /// The answerer's folder
+    #[arg(long, value_name = "DIR")]
+    pub out: PathBuf,
+    /// Entities' names in FACC1's layout, in place of a scan of the graph's labels
+    #[arg(long, value_name = "FILE")]
+    pub surface_forms: Option<PathBuf>,
+    #[command(flatten)]
+    pub settings: BuildArgs,
+}
+
+#[derive(Args)]
+pub struct Ask {
+    /// The answerer's folder
+    pub dir: PathBuf,
+    /// The question
+    pub question: Option<String>,
+    /// Prints one JSON line for each question
+    #[arg(long)]
+    pub json: bool,
+}
+
+#[derive(Args)]
+pub struct Eval {
+    /// The answerer's folder
+    pub dir: PathBuf,
+    /// Questions with their answers, and their forms if known
+    #[arg(long, value_name = "FILE")]
+    pub test: PathBuf,
+    /// Takes each question's entities from its record
+    #[arg(long)]
+    pub oracle: bool,
+    /// Keeps every prediction, as JSON lines
+    #[arg(long, value_name = "FILE")]
+    pub out: Option<PathBuf>,
+    /// Prints one JSON object
+    #[arg(long)]
+    pub json: bool,
+}
+
+#[derive(Args)]
+pub struct Score {
+    /// Questions with their answers
+    #[arg(long, value_name = "FILE")]
+    pub gold: PathBuf,
+    /// Lines of {"id", "answers"}
+    #[arg(long, value_name = "FILE")]
+    pub predictions: PathBuf,
+    /// Prints one JSON object
+    #[arg(long)]
+    pub json: bool,
+}
+
+#[derive(Args)]
+pub struct Index {
+    /// Turtle, N-Triples, N-Quads, TriG, RDF/XML, JSON-LD or tab-separated triples, plain or gzipped
+    #[arg(value_name = "FILE", required = true)]
+    pub files: Vec<PathBuf>,
+    /// The store's file
+    #[arg(long, value_name = "STORE")]
+    pub out: PathBuf,
+    /// The most terms and triples to hold in memory; the rest spills to disk
+    #[arg(long, value_name = "MIB", default_value_t = pgda::graph::StoreBuilder::DEFAULT_MEMORY >> 20)]
+    pub memory: usize,
+    /// The namespace of relative IRIs and of the names in a table
+    #[arg(long, value_name = "IRI")]
+    pub base: Option<String>,
+}
+
+#[derive(Args)]
+pub struct Query {
+    #[command(flatten)]
+    pub graph: GraphArgs,
+    /// An S-expression
+    #[arg(required_unless_present = "records", conflicts_with = "records")]
+    pub form: Option<String>,
+    /// Runs the form of each record, and prints lines of {"id", "answers"}
+    #[arg(long, value_name = "FILE")]
+    pub records: Option<PathBuf>,
+    /// Removes the entities that a form names from its answers
+    #[arg(long)]
+    pub exclude_topic: bool,
+}
+
+#[derive(Args)]
+pub struct Convert {
+    /// Records, or WebQSP, ChatKBQA, CWQ, GrailQA or QALD questions, plain or gzipped
+    pub file: PathBuf,
+    /// The field that the other is made from
+    #[arg(long, default_value = "sexpr")]
+    pub from: Field,
+    /// What to print
+    #[arg(long, default_value = "records")]
+    pub to: Layout,
+    /// The graph that names are looked up in; without one they are in --base, or else Freebase's namespace
+    #[arg(long, value_name = "G")]
+    pub graph: Option<String>,
+    #[command(flatten)]
+    pub read: ReadArgs,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Field {
+    Sexpr,
+    Sparql,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Layout {
+    /// JSON lines
+    Records,
+    /// Tuning data for LLaMA-Factory and TRL, with the paper's prompt and spelling
+    Alpaca,
+}
+
+#[derive(Args)]
+pub struct Augment {
+    /// spqg, spqr or arpe
+    pub augmenter: Augmenter,
+    #[command(flatten)]
+    pub graph: GraphArgs,
+    /// Training questions; spqr and arpe start from them
+    #[arg(long, value_name = "FILE", num_args = 1..)]
+    pub train: Vec<PathBuf>,
+    /// The new records
+    #[arg(long, value_name = "FILE")]
+    pub out: PathBuf,
+    #[command(flatten)]
+    pub settings: WriterArgs,
+}

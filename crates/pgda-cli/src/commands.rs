@@ -1,0 +1,152 @@
+//! Each command, as a call into the libraries.
+
+use std::io::{self, BufRead, Write};
+use std::path::{Path, PathBuf};
+
+use pgda::data::{Alpaca, Notation, Translator, print_lines, read_predictions, write_lines};
+use pgda::graph::{Options, StoreBuilder};
+use pgda::sexpr::{FREEBASE, SparqlConverter};
+use pgda::{Answerer, Builder, GraphTranslator, Record, Settings, read_records};
+use pgda_eval::Linking;
+
+use crate::args::{self, Command, Field, GraphArgs, Layout};
+use crate::progress::{Meter, note};
+use crate::{Result, print};
+
+pub fn run(command: Command, out: &mut impl Write) -> Result {
+    match command {
+        Command::Build(args) => build(args),
+        Command::Ask(args) => ask(args, out),
+        Command::Eval(args) => eval(args, out),
+        Command::Score(args) => score(args, out),
+        Command::Index(args) => index(args),
+        Command::Query(args) => query(args, out),
+        Command::Convert(args) => convert(args, out),
+        Command::Augment(args) => augment(args),
+    }
+}
+
+fn builder(graph: &GraphArgs, train: &[PathBuf], settings: Settings) -> Result<Builder> {
+    let records = train.iter().map(read_records).collect::<std::result::Result<Vec<_>, _>>()?;
+    let meter = Meter::default();
+    Ok(Builder::shared(graph.open()?)
+        .examples(records.concat())
+        .settings(settings)
+        .progress(move |event| meter.event(event)))
+}
+
+fn build(args: args::Build) -> Result {
+    let mut builder = builder(&args.graph, &args.train, args.settings.settings())?;
+    if let Some(table) = args.surface_forms {
+        builder = builder.surface_forms(table);
+    }
+    builder.build(&args.out)?;
+    note(format_args!("built {}", args.out.display()));
+    Ok(())
+}
+
+fn augment(args: args::Augment) -> Result {
+    check_output(&args.out, &args.train)?;
+    let augmented = builder(&args.graph, &args.train, args.settings.settings())?.augment(args.augmenter)?;
+    write_lines(&args.out, &augmented.records)?;
+    note(format_args!("{}: {}", args.augmenter, augmented.report));
+    Ok(())
+}
+
+fn ask(args: args::Ask, out: &mut impl Write) -> Result {
+    let answerer = Answerer::open(&args.dir)?;
+    let mut answer = |question: &str| -> Result {
+        let reply = answerer.ask(question.trim_start_matches('\u{feff}').trim())?;
+        if args.json { print::json(out, &reply) } else { print::reply(out, &reply) }?;
+        Ok(out.flush()?)
+    };
+    match args.question {
+        Some(question) => answer(&question),
+        None => (1..).zip(io::stdin().lock().lines()).try_for_each(|(number, line)| {
+            answer(&line.map_err(|cause| format!("standard input, line {number}: {cause}"))?)
+        }),
+    }
+}
+
+fn eval(args: args::Eval, out: &mut impl Write) -> Result {
+    let records = read_records(&args.test)?;
+    args.out.as_ref().map(|path| check_output(path, &[&args.test])).transpose()?;
+    let answerer = Answerer::open(&args.dir)?;
+    let linking = if args.oracle { Linking::Oracle } else { Linking::Own };
+    let evaluation = {
+        let meter = Meter::default();
+        pgda_eval::evaluate(&answerer, &records, linking, &|done, total| {
+            meter.count("eval", done as u64, total as u64)
+        })?
+    };
+    if let Some(path) = &args.out {
+        write_lines(path, &evaluation.trials)?;
+    }
+    Ok(if args.json { print::json(out, &evaluation.report) } else { print::report(out, &evaluation.report) }?)
+}
+
+fn score(args: args::Score, out: &mut impl Write) -> Result {
+    let summary = pgda::data::score(&read_records(&args.gold)?, &read_predictions(&args.predictions)?)?;
+    Ok(if args.json { print::json(out, &summary) } else { print::summary(out, &summary) }?)
+}
+
+fn index(args: args::Index) -> Result {
+    let meter = Meter::default();
+    let store = StoreBuilder::new(&args.files)
+        .options(&Options { base: args.base, ..Options::default() })
+        .memory(args.memory.saturating_mul(1 << 20))
+        .progress(&|done, total| meter.bytes("index", done, total))
+        .write(&args.out)?;
+    meter.say(format_args!("stored {} triples in {}", store.len(), args.out.display()));
+    Ok(())
+}
+
+fn query(args: args::Query, out: &mut impl Write) -> Result {
+    if let Some(path) = &args.records {
+        let records = read_records(path)?;
+        return Ok(print_lines(out, &pgda::query_records(&*args.graph.open()?, &records, args.exclude_topic)?)?);
+    }
+    let form = args.form.unwrap_or_default().parse().map_err(|cause| format!("the form is malformed: {cause}"))?;
+    let answers = pgda::query(&*args.graph.open()?, &form, args.exclude_topic)?;
+    Ok(answers.iter().try_for_each(|answer| writeln!(out, "{}", print::one_line(answer)))?)
+}
+
+fn convert(args: args::Convert, out: &mut impl Write) -> Result {
+    let records = read_records(&args.file)?;
+    let graph = args.graph.as_ref().map(|location| args.read.open(location)).transpose()?;
+    let translator: Box<dyn Translator> = match &graph {
+        Some(graph) => Box::new(GraphTranslator::new(&**graph)),
+        None => Box::new(SparqlConverter::for_base(args.read.base.as_deref().unwrap_or(FREEBASE))),
+    };
+    let from = match args.from {
+        Field::Sexpr => Notation::Sexpr,
+        Field::Sparql => Notation::Sparql,
+    };
+    let records: Vec<Record> = records.into_iter().map(|record| record.converted(from, &*translator)).collect();
+    match args.to {
+        Layout::Records => print_lines(out, &records)?,
+        Layout::Alpaca => {
+            let alpaca = Alpaca::of(&records);
+            alpaca.left_out.iter().for_each(|reason| note(format_args!("skipped: {reason}")));
+            alpaca.print(out)?;
+        }
+    }
+    let converted = records.iter().filter(|record| record.error.is_none()).count();
+    note(format_args!("converted {converted} of {} records", records.len()));
+    Ok(())
+}
+
+/// Refuses, before any long work, an output that has no folder to go in or that would replace an input.
+fn check_output(path: &Path, inputs: &[impl AsRef<Path>]) -> Result {
+    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    if !folder.is_dir() || path.is_dir() {
+        return Err(format!("{}: a file cannot be written there", path.display()).into());
+    }
+    if path
+        .canonicalize()
+        .is_ok_and(|path| inputs.iter().any(|input| input.as_ref().canonicalize().is_ok_and(|input| input == path)))
+    {
+        return Err(format!("{}: it is also an input, so it is left alone", path.display()).into());
+    }
+    Ok(())
+}

@@ -1,1 +1,0 @@
-//! The pgda command line.

@@ -1,0 +1,44 @@
+//! The `pgda` command: arguments, progress and printing around the libraries.
+
+mod args;
+mod commands;
+mod print;
+mod progress;
+
+use std::io::{self, ErrorKind, IsTerminal, Write};
+use std::process::ExitCode;
+
+use clap::Parser;
+use tracing_subscriber::EnvFilter;
+
+/// Training allocates and frees its activations at every step; the system's allocator hands them back to the kernel each time.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+/// Every library's errors are complete as one message.
+type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
+
+fn main() -> ExitCode {
+    let command = args::Command::parse();
+    let filter = EnvFilter::try_from_env("PGDA_LOG").unwrap_or_else(|_| EnvFilter::new("pgda=warn"));
+    let is_coloured = io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none();
+    tracing_subscriber::fmt()
+        .with_env_filter(filter)
+        .with_writer(io::stderr)
+        .with_ansi(is_coloured)
+        .without_time()
+        .init();
+
+    let mut out = io::BufWriter::new(io::stdout().lock());
+    match commands::run(command, &mut out).and_then(|()| Ok(out.flush()?)) {
+        Ok(()) => ExitCode::SUCCESS,
+        // The reader has all that it wants, as with `| head`.
+        Err(error) if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == ErrorKind::BrokenPipe) => {
+            ExitCode::SUCCESS
+        }
+        Err(error) => {
+            progress::note(format_args!("error: {error}"));
+            ExitCode::FAILURE
+        }
+    }
+}

@@ -1,0 +1,68 @@
+//! Results, for people and as JSON.
+
+use std::io::{self, Write};
+
+use pgda::data::{Summary, print_lines};
+use pgda::{Answer, Reply};
+use pgda_eval::Report;
+use serde::Serialize;
+
+pub fn json(out: &mut impl Write, value: &impl Serialize) -> io::Result<()> {
+    print_lines(out, &[value])
+}
+
+/// A graph's text on one line, with nothing in it that a terminal would act on.
+pub fn one_line(text: &str) -> String {
+    text.chars().map(|c| if c.is_control() { c.escape_default().to_string() } else { c.to_string() }).collect()
+}
+
+pub fn reply(out: &mut impl Write, reply: &Reply) -> io::Result<()> {
+    writeln!(out, "{}", one_line(&reply.question))?;
+    if reply.answers.is_empty() {
+        field(out, "answer", [format!("none: {}", reply.status.explanation())])?;
+    }
+    field(out, "answer", reply.answers.iter().map(labelled))?;
+    field(out, "form", reply.sexpr.iter().map(ToString::to_string))?;
+    field(out, "SPARQL", reply.sparql.iter().flat_map(|sparql| sparql.lines().map(str::to_owned)))?;
+    field(out, "confidence", reply.sexpr.as_ref().map(|_| format!("{:.2}", reply.confidence)))?;
+    for alternative in &reply.alternatives {
+        field(out, "or", [alternative.sexpr.to_string()].into_iter().chain(alternative.answers.iter().map(labelled)))?;
+    }
+    writeln!(out)
+}
+
+fn labelled(Answer { id, label }: &Answer) -> String {
+    if id == label { label.clone() } else { format!("{label} ({id})") }
+}
+
+fn field(out: &mut impl Write, name: &str, lines: impl IntoIterator<Item = String>) -> io::Result<()> {
+    let names = [name].into_iter().chain(std::iter::repeat(""));
+    names.zip(lines).try_for_each(|(name, line)| writeln!(out, "  {name:<12}{}", one_line(&line)))
+}
+
+pub fn summary(out: &mut impl Write, summary: &Summary) -> io::Result<()> {
+    let counts =
+        [("questions", summary.questions), ("not predicted", summary.missing), ("not scored", summary.unscored)];
+    for (name, count) in counts.into_iter().filter(|&(name, count)| count > 0 || name == "questions") {
+        writeln!(out, "{name:<16}{count}")?;
+    }
+    figures(out, &[("F1", summary.f1), ("Hits@1", summary.hits_at_1), ("accuracy", summary.accuracy)])
+}
+
+pub fn report(out: &mut impl Write, report: &Report) -> io::Result<()> {
+    summary(out, &report.answers)?;
+    let Report { exact_match, in_beam, skeleton, median_seconds, .. } = *report;
+    figures(
+        out,
+        &[
+            ("exact match", exact_match),
+            ("in beam", in_beam),
+            ("skeleton", skeleton),
+            ("median seconds", median_seconds),
+        ],
+    )
+}
+
+fn figures(out: &mut impl Write, figures: &[(&str, f64)]) -> io::Result<()> {
+    figures.iter().try_for_each(|(name, figure)| writeln!(out, "{name:<16}{figure:.4}"))
+}

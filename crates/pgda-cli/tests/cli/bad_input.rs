@@ -1,0 +1,102 @@
+//! Bad input gets an error that names the cause, and leaves nothing behind.
+
+use std::net::TcpListener;
+
+use crate::{Desk, Output, SMALL_MODEL};
+
+fn build_fails(desk: &Desk, options: &str, causes: &[&str]) {
+    desk.run(&format!("build --out answerer --writer {SMALL_MODEL} {options}"), &[]).fails_with(causes);
+    assert!(!desk.path("answerer").exists());
+}
+
+#[test]
+fn missing_files() {
+    build_fails(&Desk::new(), "--graph absent.ttl", &["absent.ttl"]);
+    build_fails(&Desk::new(), "--graph world.ttl --train absent.jsonl", &["absent.jsonl"]);
+    Desk::new().run("ask absent question", &[]).fails_with(&["absent: there is no such folder"]);
+}
+
+#[test]
+fn broken_turtle() {
+    let desk = Desk::new();
+    desk.write("broken.ttl", "@prefix : <http://example.org/> .\n:a :b :c .\n:a :b .\n");
+    build_fails(&desk, "--graph broken.ttl", &["broken.ttl, line 3"]);
+}
+
+#[test]
+fn broken_records() {
+    let desk = Desk::new();
+    let sound = r#"{"question": "How many ships?", "sexpr": "(COUNT Ship)"}"#;
+    let broken = [
+        (r#"{"question": "Who?", "sexpr": }"#, "expected value"),
+        (r#"{"question": "Who?", "sexpr": "(JOIN (R captain)"}"#, "form"),
+        (r#"{"question": "Who?", "sexpr": "(JOIN (R captian) dandelion)"}"#, "the nearest is `captain`"),
+    ];
+    for (line, cause) in broken {
+        desk.write("broken.jsonl", &format!("{sound}\n{line}\n"));
+        build_fails(&desk, "--graph world.ttl --train broken.jsonl", &["broken.jsonl, line 2", cause]);
+    }
+}
+
+#[test]
+fn a_folder_that_is_no_model_and_settings_that_fit_none() {
+    let desk = Desk::new();
+    build_fails(&desk, "--graph world.ttl --model ./nowhere", &["unknown model `./nowhere`"]);
+    build_fails(&desk, "--graph world.ttl --model .", &["config.json"]);
+    build_fails(&desk, "--graph world.ttl --layers 99", &["from 1 to 30 layers"]);
+    build_fails(&desk, "--graph world.ttl --lr 0", &["learning rate"]);
+    build_fails(&desk, "--graph world.ttl --augment none", &["nothing to train on"]);
+}
+
+#[test]
+fn a_hub_that_cannot_be_reached_or_lacks_the_model() {
+    let desk = Desk::new();
+    let build = |variable: &str, value: &str, causes: &[&str]| {
+        let mut command = desk.command("build --graph world.ttl --out answerer --model nobody/nothing", &[]);
+        command
+            .env("HF_HOME", desk.path("cache"))
+            .env_remove("HF_HUB_CACHE")
+            .env_remove("HF_HUB_OFFLINE")
+            .env("NO_PROXY", "127.0.0.1");
+        Output::of(command.env(variable, value), "").fails_with(causes);
+        assert!(!desk.path("answerer").exists());
+    };
+    build("HF_HUB_OFFLINE", "1", &["nobody/nothing", "not in the cache"]);
+
+    let hub = |reply: &'static str| {
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let address = format!("http://{}", listener.local_addr().unwrap());
+        std::thread::spawn(move || {
+            for mut stream in listener.incoming().flatten() {
+                let _ = std::io::Read::read(&mut stream, &mut [0; 4096]);
+                let _ = std::io::Write::write_all(&mut stream, reply.as_bytes());
+            }
+        });
+        address
+    };
+    build("HF_ENDPOINT", &hub(""), &["nobody/nothing", "the hub cannot be reached"]);
+    build(
+        "HF_ENDPOINT",
+        &hub("HTTP/1.1 401 Unauthorized\r\nContent-Length: 0\r\nConnection: close\r\n\r\n"),
+        &["unknown model `nobody/nothing`"],
+    );
+}
+
+#[test]
+fn other_people_s_files_are_left_alone() {
+    let desk = Desk::new();
+    let before = desk.read("train.jsonl");
+    desk.run("build --graph world.ttl --train train.jsonl --out .", &[]).fails_with(&["left alone"]);
+    desk.run("augment spqr --graph world.ttl --train train.jsonl --out train.jsonl", &[]).fails_with(&["left alone"]);
+    desk.run("index world.ttl --out train.jsonl", &[]).fails_with(&["left alone"]);
+    assert_eq!(desk.read("train.jsonl"), before);
+}
+
+#[test]
+fn wrong_usage_has_its_own_status() {
+    for words in
+        ["", "build --graph world.ttl", "build --graph world.ttl --out a --augment spqz", "query --graph world.ttl"]
+    {
+        assert_eq!(Desk::new().run(words, &[]).code, Some(2), "{words}");
+    }
+}

@@ -1,0 +1,146 @@
+//! From a graph to answers, with real models.
+
+use std::fs;
+use std::io::{BufRead, BufReader};
+
+use serde_json::json;
+
+use crate::{Desk, Output, SMALL_MODEL};
+
+/// Keeps the fixture's training questions of two plain kinds, which a short run can learn.
+fn keep_few_questions(desk: &Desk, most: usize) {
+    let is_kept = |line: &&str| {
+        ["\"(JOIN (R population) ", "\"(JOIN (R captain) "].iter().any(|form| line.contains(form))
+            && line.matches("JOIN").count() == 1
+    };
+    desk.write(
+        "train.jsonl",
+        &desk.read("train.jsonl").lines().filter(is_kept).take(most).collect::<Vec<_>>().join("\n"),
+    );
+}
+
+fn stage(desk: &Desk, answerer: &str, name: &str) -> std::path::PathBuf {
+    let mut found = fs::read_dir(desk.path(answerer))
+        .unwrap()
+        .map(|entry| entry.unwrap())
+        .filter(|entry| entry.file_name().to_str().unwrap().starts_with(name));
+    let first = found.next().unwrap().path();
+    assert!(found.next().is_none());
+    first
+}
+
+#[test]
+fn a_build_goes_on_after_a_kill_and_its_answerer_answers() {
+    let desk = Desk::new();
+    keep_few_questions(&desk, usize::MAX);
+    let build = format!(
+        "build --graph world.ttl --train train.jsonl --out answerer --writer {SMALL_MODEL} --batch 2 --epochs 6"
+    );
+
+    let mut killed = desk.command(&build, &[]).spawn().unwrap();
+    assert!(BufReader::new(killed.stderr.take().unwrap()).lines().any(|line| line.unwrap().starts_with("arpe ")));
+    killed.kill().unwrap();
+    killed.wait().unwrap();
+    desk.run("ask answerer anything", &[]).fails_with(&["did not finish"]);
+
+    let log = desk.run(&build, &[]).success().stderr;
+    assert_eq!(log.matches(" kept ").count(), 4, "{log}");
+    assert!(
+        fs::read_to_string(stage(&desk, "answerer", "spqg").join("records.jsonl"))
+            .unwrap()
+            .contains(r#""source":"spqg""#)
+    );
+
+    // The folder alone is enough, wherever it is.
+    fs::rename(desk.path("answerer"), desk.path("moved")).unwrap();
+    fs::remove_file(desk.path("world.ttl")).unwrap();
+    let questions = format!("How many people live in Old Kettle?\r\n\n{}\n", "why ".repeat(300));
+    let replies = Output::of(&mut desk.command("ask moved --json", &[]), &questions).json_lines();
+    assert_eq!(replies[0]["answers"], json!([{ "id": "12400", "label": "12400" }]));
+    assert_eq!(replies[0]["sexpr"], "(JOIN (R population) kettlewick)");
+    assert!(replies[0]["sparql"].as_str().unwrap().contains("SELECT DISTINCT"));
+    assert_eq!(
+        replies.iter().map(|reply| &reply["status"]).collect::<Vec<_>>(),
+        ["answered", "empty_question", "too_long"]
+    );
+    assert!(
+        desk.run("ask moved", &["Who is the captain of the Dandelion?"])
+            .success()
+            .stdout
+            .contains("Ines Tarrow (ines_tarrow)")
+    );
+
+    let lost = r#"{"id": "lost", "question": "?", "answers": ["7"]}"#;
+    desk.write("test.jsonl", &format!("{}\n{lost}", desk.read("test.jsonl").lines().next().unwrap()));
+    for oracle in ["", "--oracle"] {
+        let report = &desk
+            .run(&format!("eval moved --test test.jsonl --json --out predictions.jsonl {oracle}"), &[])
+            .json_lines()[0];
+        assert!(
+            ["f1", "hits_at_1", "accuracy", "exact_match", "in_beam", "skeleton"]
+                .iter()
+                .all(|name| report[name] == 0.5),
+            "{report}"
+        );
+    }
+    assert_eq!(
+        desk.run("score --gold test.jsonl --predictions predictions.jsonl --json", &[]).json_lines()[0]["f1"],
+        0.5
+    );
+}
+
+#[test]
+fn changed_input_is_never_answered_from_stale_work() {
+    let desk = Desk::new();
+    keep_few_questions(&desk, 2);
+    let build = |more: &str| {
+        desk.run(
+            &format!(
+                "build --graph world.ttl --train train.jsonl --out answerer --augment none --epochs 1 --layers 1 {more}"
+            ),
+            &[],
+        )
+    };
+    let kept = |output: Output| {
+        output
+            .success()
+            .stderr
+            .lines()
+            .filter(|line| line.contains(" kept "))
+            .map(|line| line[..5].to_owned())
+            .collect::<Vec<_>>()
+    };
+
+    assert_eq!(kept(build("")), [""; 0]);
+    desk.write("answerer/notes.txt", "mine");
+    assert_eq!(kept(build("")), ["index", "train"]);
+    assert_eq!(kept(build("--seed 1")), ["index"]);
+    desk.write("world.ttl", &desk.read("world.ttl").replace("12400", "12500"));
+    assert_eq!(kept(build("--seed 1")), ["train"]);
+    assert_eq!(kept(build("--recipe paper")), ["index"]);
+    assert!(stage(&desk, "answerer", "train").join("adapter_model.safetensors").exists());
+    assert_eq!(desk.read("answerer/notes.txt"), "mine");
+
+    let manifest = desk.read("answerer/answerer.json");
+    build("--lr 1e30 --batch 1").fails_with(&["diverged"]);
+    assert_eq!(desk.read("answerer/answerer.json"), manifest);
+
+    desk.write("answerer/answerer.json", &manifest.replace("\"fingerprint\": \"", "\"fingerprint\": \"0"));
+    desk.run("ask answerer anything", &[]).fails_with(&["has changed since the answerer was built"]);
+    desk.write("answerer/answerer.json", &manifest.replace("\"version\": 1", "\"version\": 2"));
+    desk.run("ask answerer anything", &[]).fails_with(&["format version is 2"]);
+}
+
+#[test]
+fn one_augmenter_writes_records_whose_forms_give_their_answers() {
+    let desk = Desk::new();
+    keep_few_questions(&desk, usize::MAX);
+    desk.run(
+        &format!("augment arpe --graph world.ttl --train train.jsonl --out more.jsonl --writer {SMALL_MODEL}"),
+        &[],
+    )
+    .success();
+    desk.write("answers.jsonl", &desk.run("query --graph world.ttl --records more.jsonl", &[]).success().stdout);
+    let scores = &desk.run("score --gold more.jsonl --predictions answers.jsonl --json", &[]).json_lines()[0];
+    assert!(scores["questions"].as_u64().unwrap() > 0 && scores["accuracy"] == 1.0);
+}

@@ -1,0 +1,168 @@
+//! The stages of a build: what each depends on, and what it leaves in its subfolder.
+
+use std::fs::{self, File};
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use pgda_augment::EmbeddedWriter;
+use pgda_data::{Record, read_records, write_lines};
+use pgda_graph::{Conventions, LabelIndex, Schema};
+use pgda_model::{LanguageModel, ModelFiles, Passes};
+use pgda_refine::{Catalog, Linker};
+use pgda_train::{Step, Trainer};
+use serde::Serialize;
+use serde_json::json;
+
+use super::Builder;
+use super::lessons::{self, Lesson};
+use crate::error::{Error, Result};
+use crate::event::{Event, Stage};
+use crate::folder::{GRAPH, LABELS, LEXICON, MENTIONS, SCHEMA, Site, read_json, write_json};
+use crate::models::ModelRecord;
+use crate::settings::Augmenter;
+
+const SUMMARY: &str = "summary.json";
+const RECORDS: &str = "records.jsonl";
+const CHECKPOINT_INTERVAL: Duration = Duration::from_secs(30);
+
+pub(super) struct Stages<'a> {
+    builder: &'a Builder,
+    pub site: Site,
+}
+
+impl<'a> Stages<'a> {
+    pub(super) fn new(builder: &'a Builder, site: Site) -> Self {
+        Self { builder, site }
+    }
+
+    /// Runs a stage unless it has been run on the same `inputs`. `make` returns its summary.
+    fn run(
+        &mut self,
+        stage: Stage,
+        inputs: &impl Serialize,
+        make: impl FnOnce(&Path) -> Result<String>,
+    ) -> Result<String> {
+        let (start, mut took) = (Instant::now(), None);
+        let name = self.site.stage(stage, inputs, |folder| {
+            let summary = make(folder)?;
+            took = Some(start.elapsed());
+            write_json(&folder.join(SUMMARY), &json!({ "summary": summary, "seconds": start.elapsed().as_secs_f64() }))
+        })?;
+        let kept: serde_json::Value = read_json(&self.site.join(&name).join(SUMMARY))?;
+        (self.builder.report)(Event::Finished { stage, summary: kept["summary"].as_str().unwrap_or_default(), took });
+        Ok(name)
+    }
+
+    pub(super) fn index(&mut self) -> Result<(String, Catalog)> {
+        let Builder { graph, settings, surface_forms, .. } = self.builder;
+        let count = self.builder.counter(Stage::Index);
+        let Conventions { options, prefixes, .. } = graph.conventions();
+        let inputs = (graph.fingerprint()?, options, prefixes, content_hash(surface_forms.as_deref())?);
+        let name = self.run(Stage::Index, &inputs, |folder| {
+            let schema = Schema::of(&**graph, &count)?;
+            let labels = match surface_forms {
+                Some(table) => LabelIndex::from_surface_forms(table, &**graph)?,
+                None => LabelIndex::build(&**graph, &schema, &count)?,
+            };
+            write_json(&folder.join(GRAPH), &graph.keep_in(folder)?)?;
+            write_json(&folder.join(SCHEMA), &schema)?;
+            labels.save(folder.join(LABELS))?;
+            Ok(format!(
+                "{} relations, {} classes, {} names",
+                schema.data_relations().count(),
+                schema.classes().len(),
+                labels.len()
+            ))
+        })?;
+        let folder = self.site.join(&name);
+        let schema: Schema = read_json(&folder.join(SCHEMA))?;
+        let (labels, lexicon) = (LabelIndex::open(folder.join(LABELS))?, schema.lexicon(settings.spelling));
+        Ok((name, Catalog { graph: graph.clone(), schema, labels, lexicon }))
+    }
+
+    /// The records that the augmenters write. Each sees the earlier ones', so that none contradicts another.
+    pub(super) fn augment(
+        &mut self,
+        index: &str,
+        schema: &Schema,
+        given: &[Lesson],
+        (writer, files): (ModelRecord, ModelFiles),
+    ) -> Result<Vec<Record>> {
+        let (builder, settings) = (self.builder, &self.builder.settings);
+        let augment = &settings.augment;
+        let mut records: Vec<Record> = given.iter().map(|lesson| lesson.record.clone()).collect();
+        let mut loaded = None;
+        for augmenter in Augmenter::ALL.into_iter().filter(|augmenter| settings.augmenters.contains(augmenter)) {
+            let prompt = [&augment.spqg.prompt, &augment.spqr.prompt, &augment.arpe.prompt][augmenter as usize];
+            let inputs =
+                (index, &records, augment, content_hash(prompt.as_deref())?, &writer.fingerprint, settings.train.seed);
+            let name = self.run(Stage::Augment(augmenter), &inputs, |folder| {
+                let writer = match &loaded {
+                    Some(writer) => writer,
+                    None => loaded.insert(EmbeddedWriter::load(&files)?),
+                };
+                let augmented = builder.run_augmenter(augmenter, schema, &records, writer)?;
+                write_lines(folder.join(RECORDS), &augmented.records)?;
+                write_json(&folder.join("report.json"), &augmented.report)?;
+                Ok(augmented.report.to_string())
+            })?;
+            records.extend(read_records(self.site.join(&name).join(RECORDS))?);
+        }
+        Ok(records.split_off(given.len()))
+    }
+
+    pub(super) fn train(
+        &mut self,
+        catalog: &mut Catalog,
+        given: &[Lesson],
+        written: &[Lesson],
+        model: &ModelRecord,
+        files: &ModelFiles,
+    ) -> Result<String> {
+        let (settings, count) = (&self.builder.settings, self.builder.counter(Stage::Train));
+        catalog.lexicon.extend(given.iter().chain(written).flat_map(Lesson::terms));
+        let mentions = lessons::mentions(catalog, given)?;
+        let linker = Linker::new(catalog, &mentions);
+        let examples = given
+            .iter()
+            .chain(written)
+            .map(|lesson| lesson.example(catalog, &linker, settings.ask.prompt))
+            .collect::<Result<Vec<_>>>()?;
+        if examples.is_empty() {
+            return Err(Error::NoExamples);
+        }
+        let (training, precision) = (settings.training_for(examples.len()), settings.ask.precision);
+
+        let inputs = (&examples, &training, &model.fingerprint, precision, &catalog.lexicon, &mentions);
+        self.run(Stage::Train, &inputs, |folder| {
+            write_lines(folder.join("examples.jsonl"), &examples)?;
+            let checkpoint = folder.join("checkpoint.safetensors");
+            let trained = Trainer::new(&LanguageModel::load(files, precision, Passes::Both)?, training.clone())
+                .checkpoints(&checkpoint, CHECKPOINT_INTERVAL)
+                .progress(&|Step { step, steps, .. }| count(step as u64, steps as u64))
+                .train(&examples)?;
+            trained.adapter.save(folder, &model.name)?;
+            write_json(&folder.join(LEXICON), &catalog.lexicon)?;
+            write_json(&folder.join(MENTIONS), &mentions)?;
+            let log: Vec<_> =
+                trained.losses.iter().zip(1..).map(|(loss, step)| json!({ "step": step, "loss": loss })).collect();
+            write_lines(folder.join("loss.jsonl"), &log)?;
+            if checkpoint.exists() {
+                fs::remove_file(&checkpoint).map_err(Error::at(&checkpoint))?;
+            }
+            let last_epoch = &trained.losses[trained.losses.len() - trained.losses.len() / training.epochs..];
+            let loss = last_epoch.iter().sum::<f32>() / last_epoch.len() as f32;
+            Ok(format!("{} examples, {} epochs, loss {loss:.4} in the last", examples.len(), training.epochs))
+        })
+    }
+}
+
+/// Tells a changed file from the one that a stage was made from.
+fn content_hash(path: Option<&Path>) -> Result<Option<String>> {
+    let hash = |path| {
+        File::open(path)
+            .and_then(|file| Ok(blake3::Hasher::new().update_reader(file)?.finalize()))
+            .map_err(Error::at(path))
+    };
+    path.map(|path| Ok(hash(path)?.to_string())).transpose()
+}

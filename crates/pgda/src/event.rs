@@ -1,0 +1,70 @@
+//! What a build reports as it goes.
+
+use std::fmt;
+use std::time::Duration;
+
+use crate::settings::Augmenter;
+
+/// A step of a build whose output is kept.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Stage {
+    /// Storing the graph, surveying its schema and indexing its labels.
+    Index,
+    /// Writing training questions.
+    Augment(Augmenter),
+    /// Training the adapter.
+    Train,
+}
+
+impl Stage {
+    pub(crate) fn all() -> impl Iterator<Item = Self> {
+        [Self::Index, Self::Train].into_iter().chain(Augmenter::ALL.map(Self::Augment))
+    }
+}
+
+impl fmt::Display for Stage {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Index => f.pad("index"),
+            Self::Augment(augmenter) => augmenter.fmt(f),
+            Self::Train => f.pad("train"),
+        }
+    }
+}
+
+/// News of a build.
+#[derive(Debug, Clone, Copy)]
+#[non_exhaustive]
+pub enum Event<'a> {
+    /// Part of a model's file has arrived.
+    Download {
+        /// The model's name.
+        model: &'a str,
+        /// The file's name.
+        file: &'a str,
+        /// The bytes so far.
+        done: u64,
+        /// Its size.
+        total: u64,
+    },
+    /// A stage has advanced. A stage with several parts counts each from zero.
+    Progress {
+        /// The stage.
+        stage: Stage,
+        /// The units of work that are done.
+        done: u64,
+        /// The units in all.
+        total: u64,
+    },
+    /// A stage is done.
+    Finished {
+        /// The stage.
+        stage: Stage,
+        /// What it made, in one line.
+        summary: &'a str,
+        /// How long it took, or `None` if an earlier build's output was used.
+        took: Option<Duration>,
+    },
+    /// A training record is left out, since it has no form and none can be made. The error names it and says why.
+    Skipped(&'a pgda_data::Error),
+}

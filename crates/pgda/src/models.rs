@@ -1,0 +1,61 @@
+//! The pretrained models that an answerer depends on.
+
+use std::path::Path;
+use std::sync::OnceLock;
+
+use pgda_model::{DownloadProgress, ModelFiles, Precision, SentenceEncoder};
+use serde::{Deserialize, Serialize};
+
+use crate::error::{Error, Result};
+
+/// Which model was used: where to find it again, and how to tell that it is the same.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct ModelRecord {
+    /// A name on the hub, or an absolute path, so that the answerer can be moved.
+    pub name: String,
+    pub fingerprint: String,
+}
+
+impl ModelRecord {
+    pub(crate) fn locate(name: &str, progress: DownloadProgress) -> Result<(Self, ModelFiles)> {
+        let files = ModelFiles::locate_with_progress(name, progress)?;
+        let folder = Path::new(name);
+        let name = if folder.is_dir() {
+            folder.canonicalize().map_err(Error::at(folder))?.display().to_string()
+        } else {
+            name.to_owned()
+        };
+        Ok((Self { name, fingerprint: files.fingerprint()? }, files))
+    }
+
+    pub(crate) fn files(&self) -> Result<ModelFiles> {
+        let files = ModelFiles::locate(&self.name)?;
+        if files.fingerprint()? == self.fingerprint { Ok(files) } else { Err(Error::ModelChanged(self.name.clone())) }
+    }
+}
+
+/// A sentence encoder that is loaded when it is first needed, which most questions never come to.
+pub(crate) struct LazyEncoder {
+    name: String,
+    loaded: OnceLock<SentenceEncoder>,
+}
+
+impl LazyEncoder {
+    pub(crate) fn new(name: String) -> Self {
+        Self { name, loaded: OnceLock::new() }
+    }
+
+    fn get(&self) -> pgda_model::Result<&SentenceEncoder> {
+        if let Some(encoder) = self.loaded.get() {
+            return Ok(encoder);
+        }
+        let encoder = SentenceEncoder::load(&ModelFiles::locate(&self.name)?, Precision::Int8)?;
+        Ok(self.loaded.get_or_init(|| encoder))
+    }
+}
+
+impl pgda_refine::Encoder for LazyEncoder {
+    fn encode(&self, texts: &[&str]) -> pgda_refine::Result<Vec<Vec<f32>>> {
+        self.get().and_then(|encoder| encoder.encode(texts)).map_err(|error| pgda_refine::Error::Encoder(error.into()))
+    }
+}
