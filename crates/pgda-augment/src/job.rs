@@ -139,6 +139,9 @@ fn openings(question: &str) -> Vec<String> {
     let question = question.to_lowercase().replace("what's", "what is");
     match question.split_whitespace().take(2).collect::<Vec<_>>()[..] {
         ["how", _] => vec!["how".to_owned()],
+        ["what" | "which", "is" | "are"] => {
+            ["what is", "what are", "what'", "which is", "which are"].map(Into::into).into()
+        }
         ["what" | "which", next] => vec![format!("what {next}"), format!("which {next}"), "what'".to_owned()],
         ref words => vec![words.join(" ")],
     }

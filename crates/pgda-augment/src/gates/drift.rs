@@ -26,6 +26,7 @@ pub(crate) fn check(
     require(asks_alike(&new.words, &old.words, meaning), Reason::AnswerTypeChanged)?;
     require(!new.asks_for_another_part(meaning) || old.asks_for_another_part(meaning), Reason::AnswerTypeChanged)?;
     require(keeps_operators(&new.words, &old.words, meaning), Reason::OperatorChanged)?;
+    require(keeps_ranking(&new, &old, meaning), Reason::OperatorChanged)?;
     require(keeps_parts(&new, &old, meaning), Reason::PartLost)?;
     require(adds_nothing(&new, &old, meaning), Reason::PartAdded)?;
     require(keeps_direction(&new, &old, &meaning.chain), Reason::DirectionChanged)
@@ -64,6 +65,15 @@ fn keeps_operators(new: &[String], old: &[String], meaning: &Meaning) -> bool {
     keeps_count && marks(new) == marks(old)
 }
 
+/// Each superlative goes by the same relation, and picks one thing if it did.
+fn keeps_ranking(new: &Reading<'_>, old: &Reading<'_>, meaning: &Meaning) -> bool {
+    let (now, before) = (new.ranked_by(meaning), old.ranked_by(meaning));
+    let is_kept =
+        |(now, before): (&Vec<_>, &Vec<_>)| now.is_empty() || before.iter().all(|relation| now.contains(relation));
+    let becomes_plural = !before.is_empty() && old.word(1) == "is" && new.word(1) == "are";
+    now.iter().zip(&before).all(is_kept) && !becomes_plural
+}
+
 fn keeps_parts(new: &Reading<'_>, old: &Reading<'_>, meaning: &Meaning) -> bool {
     let parts = &meaning.features[..meaning.parts];
     parts.iter().all(|part| {
@@ -75,7 +85,9 @@ fn keeps_parts(new: &Reading<'_>, old: &Reading<'_>, meaning: &Meaning) -> bool 
 fn adds_nothing(new: &Reading<'_>, old: &Reading<'_>, meaning: &Meaning) -> bool {
     let parts = &meaning.features[..meaning.parts];
     let repeats = |part: &Feature| new.places(part).len() > old.places(part).len().max(1);
-    new.unexplained(old, meaning).is_empty() && !parts.iter().any(repeats)
+    // These turn one question into two: "the length and the captain of", "which ship in which port".
+    let asks_twice = new.count("and") > old.count("and") || new.count("what which") > old.count("what which").max(1);
+    new.unexplained(old, meaning).is_empty() && !parts.iter().any(repeats) && !asks_twice
 }
 
 fn keeps_direction(new: &Reading<'_>, old: &Reading<'_>, chain: &[Hop]) -> bool {
@@ -112,6 +124,22 @@ struct Reading<'a> {
 impl Reading<'_> {
     fn word(&self, at: usize) -> &str {
         self.words.get(at).map_or("", String::as_str)
+    }
+
+    fn count(&self, list: &str) -> usize {
+        self.words.iter().filter(|word| is_in(list, word)).count()
+    }
+
+    /// For each superlative or comparative, the relations that the two words after it say.
+    fn ranked_by<'m>(&self, meaning: &'m Meaning) -> Vec<Vec<&'m Feature>> {
+        let marked = (0..self.words.len()).filter(|&at| mark_of(self.word(at)).is_some());
+        let said_after = |at: usize| {
+            let follows = |part: &&Feature| {
+                self.says(at + 1, part) || content_stem(self.word(at + 1)).is_some() && self.says(at + 2, part)
+            };
+            meaning.features.iter().filter(|part| part.is_relation).filter(follows).collect()
+        };
+        marked.map(said_after).collect()
     }
 
     fn stands_for(&self, stem: &str, feature: &Feature) -> bool {

@@ -20,6 +20,7 @@ const MEASURES: [(&str, &str); 5] = [
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Feature {
     pub(crate) key: String,
+    pub(crate) is_relation: bool,
     /// The stems of its own name.
     pub(crate) name: Vec<String>,
     /// Those of them that tell it from others: `birth`, beside a `place of death`.
@@ -29,7 +30,7 @@ pub(crate) struct Feature {
 impl Feature {
     fn named(key: String, name: &str) -> Self {
         let name = content_stems(name);
-        Self { key, telling: name.clone(), name }
+        Self { key, is_relation: false, telling: name.clone(), name }
     }
 }
 
@@ -119,6 +120,7 @@ fn relation_feature(name: &Name, glossary: &Glossary) -> Feature {
         false => Some(&sense.words),
     });
     let mut feature = Feature::named(format!("relation {name}"), words.unwrap_or_default());
+    feature.is_relation = true;
     feature.telling = glossary.rarest(&feature.name);
     for (_, adjectives) in MEASURES.iter().filter(|(measure, _)| words == Some(measure)) {
         feature.telling.extend(content_stems(adjectives));

@@ -69,6 +69,8 @@ fn drift_is_dropped() {
             (BORN, "When exactly was X born?", Err(AnswerTypeChanged)),
             (LONGEST, "Tell me the longest ship's length.", Err(AnswerTypeChanged)),
             (LONGEST, "Name the shortest ship.", Err(OperatorChanged)),
+            (LONGEST, "What are the longest ships?", Err(OperatorChanged)),
+            ("Who is the captain of the longest ship?", "Name the captain and the longest ship.", Err(PartAdded)),
             (OVER, "Which towns have fewer than 5000 people?", Err(OperatorChanged)),
             (OVER, "Which towns have at least 5000 people?", Err(OperatorChanged)),
             ("How many ships are based in X?", "List the ships based in X.", Err(OperatorChanged)),
