@@ -1,4 +1,4 @@
-//! S-expression logical forms for knowledge-graph question answering, to and from SPARQL.
+#![doc = include_str!("../README.md")]
 
 mod canonical;
 mod error;
@@ -20,6 +20,6 @@ pub use magnitude::Magnitude;
 pub use name::{Name, Relation, Role, local_name};
 pub use pattern::Pattern;
 pub use spargebra;
-pub use sparql::{Conversion, Note, SparqlConverter, SparqlQuery};
+pub use sparql::{Conversion, Note, SparqlConverter, SparqlQuery, sparql_string};
 pub use spelling::{Candidate, Lexicon, Prompt, Spelling, path};
 pub use vocabulary::{FREEBASE, Vocabulary};

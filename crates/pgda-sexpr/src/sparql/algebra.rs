@@ -54,7 +54,17 @@ pub(super) struct Group {
     filters: Vec<Expression>,
 }
 
+impl From<GraphPattern> for Group {
+    fn from(pattern: GraphPattern) -> Self {
+        Self { pattern: Some(pattern), filters: Vec::new() }
+    }
+}
+
 impl Group {
+    pub(super) fn is_empty(&self) -> bool {
+        self.pattern.is_none()
+    }
+
     pub(super) fn join(&mut self, right: GraphPattern) {
         self.pattern = Some(match self.pattern.take() {
             Some(left) => GraphPattern::Join { left: Box::new(left), right: Box::new(right) },

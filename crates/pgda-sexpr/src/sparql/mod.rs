@@ -15,6 +15,8 @@ use spargebra::Query;
 use spargebra::algebra::GraphPattern;
 use spargebra::term::{NamedNode, Variable};
 
+pub use print::sparql_string;
+
 use crate::{Expr, FREEBASE, Name, SparqlError, Vocabulary, XSD};
 
 /// Converts forms to SPARQL and back, for one graph. Make it once and keep it.
@@ -75,7 +77,7 @@ impl SparqlConverter {
     }
 
     /// Lists the class hierarchy as `(subclass, superclass)` IRIs; there may be none. Queries then name
-    /// the subclasses in `VALUES`, and do not use `subClassOf*`, which Virtuoso 7.2 answers wrongly.
+    /// the subclasses in `VALUES` or `IN`, and do not use `subClassOf*`, which Virtuoso 7.2 answers wrongly.
     #[must_use]
     pub fn with_hierarchy<S: Into<String>>(mut self, pairs: impl IntoIterator<Item = (S, S)>) -> Self {
         let subclasses = self.subclasses.get_or_insert_default();

@@ -77,7 +77,11 @@ impl Printer<'_> {
     fn group(&mut self, pattern: &GraphPattern, lines: &mut Vec<String>) {
         match pattern {
             GraphPattern::Filter { expr, inner } => {
-                self.group(inner, lines);
+                if Select::is_one(inner) {
+                    self.elements(inner, lines)
+                } else {
+                    self.group(inner, lines)
+                }
                 lines.push(self.filter(expr));
             }
             _ if Select::is_one(pattern) => lines.push(self.select(pattern, "")),
@@ -165,7 +169,7 @@ impl Printer<'_> {
             In(value, list) => format!("{} IN ({})", self.operand(value), self.list(list)),
             Exists(pattern) => format!("EXISTS {}", self.block(pattern)),
             SameTerm(a, b) => format!("sameTerm({})", self.list([&**a, b])),
-            If(a, b, c) => format!("IF({})", self.list([&**a, b, c])),
+            If(a, b, c) => format!("IF({},\n  {})", self.expression(a), self.list([&**b, c])),
             Coalesce(list) => format!("COALESCE({})", self.list(list)),
             FunctionCall(spargebra::algebra::Function::Custom(node), list) => {
                 format!("{}({})", self.iri(node.as_str()), self.list(list))
@@ -179,6 +183,7 @@ impl Printer<'_> {
             Greater(a, b) => self.infix(a, ">", b),
             GreaterOrEqual(a, b) => self.infix(a, ">=", b),
             Add(a, b) => self.infix(a, "+", b),
+            Subtract(a, b) => self.infix(a, "-", b),
             other => other.to_string(),
         }
     }
@@ -257,13 +262,13 @@ impl Printer<'_> {
         let is_decimal =
             literal.value().split_once('.').is_some_and(|(whole, part)| is_digits(whole) && is_digits(part));
         match (literal.language(), literal.datatype().as_str().strip_prefix(XSD)) {
-            (Some(tag), _) => format!("{}@{tag}", string(literal.value())),
-            (_, Some("string")) => string(literal.value()),
+            (Some(tag), _) => format!("{}@{tag}", sparql_string(literal.value())),
+            (_, Some("string")) => sparql_string(literal.value()),
             // A minus sign in an expression would be read as an operator.
             (_, Some("integer")) if is_digits(literal.value()) => literal.value().into(),
             (_, Some("decimal")) if is_decimal => literal.value().into(),
             (_, Some("boolean")) if matches!(literal.value(), "true" | "false") => literal.value().into(),
-            _ => format!("{}^^{}", string(literal.value()), self.iri(literal.datatype().as_str())),
+            _ => format!("{}^^{}", sparql_string(literal.value()), self.iri(literal.datatype().as_str())),
         }
     }
 }
@@ -276,7 +281,8 @@ fn is_portable(local: &str) -> bool {
         && !local.ends_with('.')
 }
 
-fn string(text: &str) -> String {
+/// Text as a SPARQL string, in quotes, that every server reads as exactly that text.
+pub fn sparql_string(text: &str) -> String {
     let mut quoted = String::from('"');
     let mut after_backslash = false;
     for c in text.chars() {

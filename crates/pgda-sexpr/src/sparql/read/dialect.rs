@@ -1,4 +1,4 @@
-//! Virtuoso's dialect as standard SPARQL, and the limits on a query's size.
+//! Virtuoso's dialect as standard SPARQL.
 
 use nom::Parser;
 use nom::branch::alt;
@@ -7,26 +7,15 @@ use nom::character::complete::{anychar, char};
 use nom::combinator::recognize;
 
 use super::Result;
-use crate::SparqlError;
-
-const MAX_BYTES: usize = 1 << 20;
-const MAX_TOKENS: usize = 10_000;
-/// Braces, brackets and parentheses that are open at once.
-const MAX_NESTING: usize = 48;
-/// Signs and braces in all. The parser nests a level for each link of `a || b || c`.
-const MAX_LINKS: usize = 1000;
+use super::meter::Meter;
 
 /// Rewrites `OR` and `AND`, and escapes the dots in prefixed names, where spargebra stops at the second.
 /// Lines keep their numbers.
 pub(super) fn standard(query: &str) -> Result<String> {
-    let exceeds = |limit: usize, what| Err(SparqlError::TooLarge(format!("{limit} {what} in a query")));
-    if query.len() > MAX_BYTES {
-        return exceeds(MAX_BYTES, "bytes");
-    }
     let mut rest = query.trim_start_matches('\u{feff}');
-    let mut standard = String::with_capacity(rest.len());
-    let (mut tokens, mut nesting, mut links) = (0, 0_usize, 0);
+    let (mut standard, mut meter) = (String::new(), Meter::default());
     while let Some(token) = token(rest) {
+        meter.add(token)?;
         rest = &rest[token.len()..];
         match token.split_once(':') {
             Some((prefix, local)) if token.starts_with(is_name_char) => {
@@ -35,19 +24,6 @@ pub(super) fn standard(query: &str) -> Result<String> {
             _ if token.eq_ignore_ascii_case("OR") => standard.push_str("||"),
             _ if token.eq_ignore_ascii_case("AND") => standard.push_str("&& "),
             _ => standard.push_str(token),
-        }
-        tokens += usize::from(!token.trim().is_empty());
-        links += usize::from(matches!(token, "|" | "&" | "+" | "-" | "*" | "/" | "!" | "{" | "[" | "("));
-        nesting += usize::from(matches!(token, "(" | "{" | "["));
-        nesting = nesting.saturating_sub(usize::from(matches!(token, ")" | "}" | "]")));
-        for (count, limit, what) in [
-            (tokens, MAX_TOKENS, "tokens"),
-            (nesting, MAX_NESTING, "levels of nesting"),
-            (links, MAX_LINKS, "operators"),
-        ] {
-            if count > limit {
-                return exceeds(limit, what);
-            }
         }
     }
     Ok(standard)
@@ -103,11 +79,13 @@ fn word(text: &str) -> &str {
     &text[..end]
 }
 
-/// The parser's message on one line, without the tail of a long list of expected tokens.
-pub(super) fn brief(message: &str) -> String {
-    let line = message.lines().next().unwrap_or_default();
-    match line.char_indices().nth(160) {
-        Some((end, _)) => format!("{}...", &line[..end]),
-        None => line.into(),
+/// The parser's message on one line, with the line of the query that it points at.
+pub(super) fn explained(message: &str, query: &str) -> String {
+    let brief =
+        |text: &str, length| text.lines().next().unwrap_or_default().trim().chars().take(length).collect::<String>();
+    let number = message.strip_prefix("error at ").and_then(|place| place.split(':').next()?.parse::<usize>().ok());
+    match number.and_then(|number| query.lines().nth(number.checked_sub(1)?)) {
+        Some(line) => format!("{}, in the line `{}`", brief(message, 160), brief(line, 120)),
+        None => brief(message, 160),
     }
 }

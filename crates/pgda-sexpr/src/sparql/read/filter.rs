@@ -6,7 +6,7 @@ use spargebra::term::Variable;
 use super::fact::{Fact, Var};
 use super::{Reader, Result, Scope, unsupported};
 use crate::sparql::Note;
-use crate::sparql::idiom::{Meaning, recognize};
+use crate::sparql::idiom::{Test, recognize_reading, recognize_test};
 use crate::{Comparison, Expr, Literal, LiteralKind, Name, XSD};
 
 impl Reader<'_> {
@@ -39,7 +39,7 @@ impl Reader<'_> {
 
     fn test(&mut self, test: &Expression, scope: &Scope, facts: &mut Vec<Fact>) -> Result {
         use Expression::*;
-        if let Some(fact) = self.idiom(test, scope, facts)? {
+        if let Some(fact) = self.idiom(test, scope, facts) {
             facts.push(fact);
             return Ok(());
         }
@@ -51,6 +51,13 @@ impl Reader<'_> {
                 facts.extend(required.into_iter().flatten());
                 return Ok(());
             }
+            Or(absent, passes)
+                if let Not(bound) = &**absent
+                    && let Bound(variable) = &**bound
+                    && let Some(optional) = take_optional(facts, known(variable, scope)?) =>
+            {
+                Fact::Any(vec![vec![Fact::Not(optional.clone())], [optional, self.apart(passes, scope)?].concat()])
+            }
             Or(..) => {
                 Fact::Any(operands(test, false).into_iter().map(|test| self.apart(test, scope)).collect::<Result<_>>()?)
             }
@@ -59,7 +66,10 @@ impl Reader<'_> {
                 Fact::Any(list.iter().map(is).collect::<Result<_>>()?)
             }
             Not(test) => self.negation(test, scope, facts)?,
-            Equal(a, b) | SameTerm(a, b) => Fact::Same(self.equated(a, scope, facts)?, self.equated(b, scope, facts)?),
+            Equal(a, b) | SameTerm(a, b) => {
+                let (a, b) = sides(a, b);
+                Fact::Same(self.equated(a, scope, facts)?, self.equated(b, scope, facts)?)
+            }
             Less(a, b) => self.comparison(a, Comparison::Less, b, scope, facts)?,
             LessOrEqual(a, b) => self.comparison(a, Comparison::LessOrEqual, b, scope, facts)?,
             Greater(a, b) => self.comparison(a, Comparison::Greater, b, scope, facts)?,
@@ -75,18 +85,20 @@ impl Reader<'_> {
         self.test(test, scope, &mut facts).map(|()| facts)
     }
 
-    fn idiom(&mut self, test: &Expression, scope: &Scope, facts: &mut Vec<Fact>) -> Result<Option<Fact>> {
-        Ok(match recognize(test) {
-            Some(Meaning::AgainstValues(a, op, b)) => Some(Fact::Test(known(&a, scope)?, op, known(&b, scope)?)),
-            Some(Meaning::Against(value, op, bound)) => {
-                let (value, bound) =
-                    (known(&value, scope)?, Literal { text: bound.to_string(), kind: LiteralKind::Bare });
-                Some(match op {
-                    Some(op) => Fact::Test(value, op, self.constant(bound.into(), facts)),
-                    None => Fact::Member(value, bound.into()),
-                })
+    fn idiom(&mut self, test: &Expression, scope: &Scope, facts: &mut Vec<Fact>) -> Option<Fact> {
+        let one = |side: [&Variable; 2]| {
+            let [a, b] = side.map(|variable| scope.get(variable.as_str()));
+            a.filter(|_| a == b).copied()
+        };
+        Some(match recognize_test(test)? {
+            Test::Variable(value, op, bound) => Fact::Test(one(value)?, op, one(bound)?),
+            Test::Constant(value, op, bound) => {
+                let bound = Literal { text: bound.to_string(), kind: LiteralKind::Bare }.into();
+                match op {
+                    Some(op) => Fact::Test(one(value)?, op, self.constant(bound, facts)),
+                    None => Fact::Member(one(value)?, bound),
+                }
             }
-            _ => None,
         })
     }
 
@@ -106,9 +118,9 @@ impl Reader<'_> {
             },
             _ => {
                 self.negations += 1;
-                let negated = self.apart(test, scope);
+                let negated = self.apart(test, scope)?;
                 self.negations -= 1;
-                negated.map(Fact::Not)
+                Ok(Fact::Not(negated))
             }
         }
     }
@@ -121,11 +133,7 @@ impl Reader<'_> {
         scope: &Scope,
         facts: &mut Vec<Fact>,
     ) -> Result<Fact> {
-        // Virtuoso's queries compare dates as `a - b > 0`.
-        let (a, b) = match (a, b) {
-            (Expression::Subtract(a, b), Expression::Literal(zero)) if zero.value() == "0" => (&**a, &**b),
-            sides => sides,
-        };
+        let (a, b) = sides(a, b);
         Ok(Fact::Test(self.operand(a, scope, facts)?, op, self.operand(b, scope, facts)?))
     }
 
@@ -141,8 +149,8 @@ impl Reader<'_> {
 
     /// The variable that an expression comes down to, casts aside.
     pub(super) fn operand(&mut self, operand: &Expression, scope: &Scope, facts: &mut Vec<Fact>) -> Result<Var> {
-        if let Some(Meaning::Value(variable)) = recognize(operand) {
-            return known(&variable, scope);
+        if let Some(variable) = recognize_reading(operand) {
+            return known(variable, scope);
         }
         let constant: Expr = match operand {
             Expression::Variable(variable) => return known(variable, scope),
@@ -162,6 +170,14 @@ impl Reader<'_> {
             other => return unsupported(construct(other)),
         };
         Ok(self.constant(constant, facts))
+    }
+}
+
+/// The two things that are compared. Virtuoso's queries write `a - b > 0`.
+fn sides<'a>(a: &'a Expression, b: &'a Expression) -> (&'a Expression, &'a Expression) {
+    match (a, b) {
+        (Expression::Subtract(a, b), Expression::Literal(zero)) if zero.value() == "0" => (a, b),
+        sides => sides,
     }
 }
 
@@ -194,7 +210,7 @@ fn operands(test: &Expression, of_and: bool) -> Vec<&Expression> {
     let (mut open, mut operands) = (vec![test], Vec::new());
     while let Some(test) = open.pop() {
         match (test, of_and) {
-            (Expression::And(a, b), true) | (Expression::Or(a, b), false) if recognize(test).is_none() => {
+            (Expression::And(a, b), true) | (Expression::Or(a, b), false) if recognize_test(test).is_none() => {
                 open.extend([&**b, &**a]);
             }
             _ => operands.push(test),

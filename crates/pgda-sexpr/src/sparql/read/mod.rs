@@ -6,6 +6,7 @@
 mod dialect;
 mod fact;
 mod filter;
+mod meter;
 mod order;
 mod pattern;
 mod period;
@@ -43,7 +44,7 @@ pub(super) fn form(converter: &SparqlConverter, text: &str) -> Result<Conversion
 }
 
 fn parse(converter: &SparqlConverter, text: &str) -> Result<Query> {
-    let syntax = |error: &dyn std::error::Error| SparqlError::Syntax(dialect::brief(&error.to_string()));
+    let syntax = |error: &dyn std::error::Error| SparqlError::Syntax(dialect::explained(&error.to_string(), text));
     let mut parser = SparqlParser::new();
     for (prefix, namespace) in &converter.prefixes {
         parser = parser.with_prefix(prefix, namespace).map_err(|error| syntax(&error))?;

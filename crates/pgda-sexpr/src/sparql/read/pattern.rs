@@ -5,6 +5,7 @@ use spargebra::term::{GroundTerm, NamedNodePattern, TermPattern, Variable};
 
 use super::fact::{Fact, Var};
 use super::{Reader, Result, Scope, unsupported, within_limits};
+use crate::sparql::idiom::recognize_reading;
 use crate::sparql::select::Select;
 use crate::{Expr, MAX_OPERATORS, Name};
 
@@ -71,9 +72,9 @@ impl Reader<'_> {
             let mut facts = Vec::new();
             self.pattern(branch, scope, &mut facts).map(|()| facts)
         });
-        let any = lists.collect::<Result<_>>().map(Fact::Any);
+        let lists = lists.collect::<Result<_>>()?;
         self.unions -= 1;
-        any
+        Ok(Fact::Any(lists))
     }
 
     /// `MINUS` or `NOT EXISTS`, whose new variables are its own.
@@ -92,9 +93,10 @@ impl Reader<'_> {
         scope: &mut Scope,
         facts: &mut Vec<Fact>,
     ) -> Result {
+        let may_clash = self.unions > 0 && recognize_reading(value).is_none();
         let value = self.operand(value, scope, facts)?;
         // Another branch of a UNION may give the same name to another variable.
-        if self.unions > 0 || scope.contains_key(name.as_str()) {
+        if may_clash || scope.contains_key(name.as_str()) {
             facts.push(Fact::Same(self.variable(name.as_str(), scope), value));
         } else {
             scope.insert(name.as_str().into(), value);

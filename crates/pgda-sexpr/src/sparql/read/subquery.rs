@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use spargebra::algebra::{AggregateExpression, AggregateFunction, Expression, GraphPattern, OrderExpression};
+use spargebra::algebra::{AggregateExpression, AggregateFunction, GraphPattern, OrderExpression};
 
 use super::fact::{Best, Fact, Keyed, Var, take_only_step, take_side};
 use super::filter::{cast_of, known, take_optional};
@@ -76,14 +76,26 @@ impl Reader<'_> {
         let (name, aggregate) = match (select.aggregates, &select.having[..]) {
             ([], []) => return Ok(facts),
             ([only], []) => only,
-            ([total, count], [test]) if asks_for_rows(test, count) => total,
             (_, []) => return unsupported("several aggregates"),
             _ => return unsupported("HAVING"),
         };
-        let in_scope: BTreeSet<Var> = scope.values().copied().collect();
+        let mut in_scope: BTreeSet<Var> = scope.values().copied().collect();
+        let mut group_by = select.group_by;
+        // Grouping by a constant makes one group of all rows.
+        if let [by] = group_by
+            && let Some(&by) = scope.get(by.as_str())
+            && facts
+                .iter()
+                .filter(|fact| fact.mentions(by))
+                .all(|fact| matches!(fact, Fact::Member(_, Expr::Literal(_))))
+        {
+            facts.retain(|fact| !fact.mentions(by));
+            in_scope.remove(&by);
+            group_by = &[];
+        }
         let (function, of, distinct) = match aggregate {
             AggregateExpression::FunctionCall { name, expr, distinct } => {
-                let value = cast_of(expr).filter(|_| !select.having.is_empty()).unwrap_or(expr);
+                let value = cast_of(expr).filter(|_| group_by != select.group_by).unwrap_or(expr);
                 (name, self.operand(value, scope, &mut facts)?, *distinct)
             }
             AggregateExpression::CountSolutions { distinct } => {
@@ -99,7 +111,7 @@ impl Reader<'_> {
         }
         let result = self.variable(name.as_str(), scope);
         let extreme = if *function == AggregateFunction::Max { Extreme::Max } else { Extreme::Min };
-        Ok(vec![match (select.group_by, function) {
+        Ok(vec![match (group_by, function) {
             ([], AggregateFunction::Count) => Fact::Member(result, self.set_of(facts, of)?.count()),
             ([], AggregateFunction::Max | AggregateFunction::Min) => {
                 Fact::Best(result, Best { extreme, ranks: Ranks::FIRST, rivals: facts, key: of })
@@ -166,11 +178,4 @@ fn take_path(facts: &mut Vec<Fact>, mut from: Var, to: Var) -> Result<Path> {
     Path::new(steps)
         .filter(|_| from == to)
         .map_or_else(|| unsupported("an aggregate over what no plain path leads to"), Ok)
-}
-
-/// `HAVING (COUNT(?n) > 0)`, which makes a sum of nothing give no row.
-fn asks_for_rows(test: &Expression, (name, aggregate): &(spargebra::term::Variable, AggregateExpression)) -> bool {
-    let zero = spargebra::term::Literal::from(0);
-    matches!(aggregate, AggregateExpression::FunctionCall { name: AggregateFunction::Count, .. })
-        && *test == Expression::Greater(Box::new(name.clone().into()), Box::new(zero.into()))
 }

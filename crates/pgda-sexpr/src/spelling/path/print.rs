@@ -25,7 +25,8 @@ impl Row {
             }
             Expr::And(filter, set) if matches!(**filter, Expr::Class(_) | Expr::Has(_) | Expr::Compare { .. }) => {
                 self.chain(set);
-                return self.chain(filter);
+                self.chain(filter);
+                self
             }
             Expr::And(branch, set) => self.after(set, Mark::And).branch(branch),
             Expr::Or(branch, set) => self.after(set, Mark::Or).branch(branch),

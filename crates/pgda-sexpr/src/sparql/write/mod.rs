@@ -1,17 +1,16 @@
 //! A form as SPARQL algebra.
 
+mod order;
+mod value;
+
 use spargebra::Query;
-use spargebra::algebra::{
-    AggregateExpression, AggregateFunction, Expression, GraphPattern, OrderExpression, PropertyPathExpression,
-};
+use spargebra::algebra::{Expression, GraphPattern, PropertyPathExpression};
 use spargebra::term::{self, GroundTerm, NamedNode, TermPattern, Variable};
 
-use super::algebra::{Group, aggregate, binary, cast, extend, not, project, select_distinct, text};
-use super::idiom::Values;
+use super::algebra::{Group, binary, not, project, select_distinct};
 use super::{SparqlConverter, SparqlQuery};
-use crate::{
-    Aggregation, Comparison, Expr, Extreme, Key, Literal, LiteralKind, Name, Path, Ranks, Relation, SparqlError, Time,
-};
+use crate::{Expr, Literal, LiteralKind, Name, Relation, SparqlError};
+use value::Values;
 
 type Result<T = ()> = std::result::Result<T, SparqlError>;
 
@@ -70,7 +69,7 @@ impl Writer<'_> {
             Expr::Compare { op, path, bound } => self.comparison(*op, path, bound, x, group)?,
             Expr::During { set, relation, time } => {
                 self.members(set, x, group)?;
-                self.during(relation, time, x, group)?;
+                self.during(relation, time, is_one_entity(set), x, group)?;
             }
             Expr::Superlative { extreme, set, key, ranks } => {
                 group.join(select_distinct(self.superlative(*extreme, set, key, *ranks, x)?.finish(), &[x]));
@@ -94,7 +93,14 @@ impl Writer<'_> {
         if !constants.is_empty() {
             let mut listed = Group::default();
             listed.values(x, constants);
-            branches.push(listed);
+            if branches.is_empty() && operands.len() > 1 {
+                branches.push(listed);
+            } else {
+                // Virtuoso lets a lone constant narrow the patterns around it, even across a UNION. Grouping keeps it apart.
+                let inner = Box::new(listed.finish());
+                let grouped = GraphPattern::Group { inner, variables: vec![x.clone()], aggregates: Vec::new() };
+                branches.push(project(grouped, &[x]).into());
+            }
         }
         let either = |left, right| GraphPattern::Union { left: Box::new(left), right: Box::new(right) };
         group.join(branches.into_iter().map(Group::finish).reduce(either).unwrap_or_default());
@@ -107,9 +113,17 @@ impl Writer<'_> {
         let (class, is_a) = (self.converter.node(class)?, node(&vocabulary.type_relation)?);
         match (self.converter.family(class.as_str()), &vocabulary.subclass_relation) {
             (Some(family), _) if family.len() > 1 => {
-                let family = family.into_iter().map(|iri| Ok(node(iri)?.into())).collect::<Result<Vec<_>>>()?;
+                let family = family.into_iter().map(node).collect::<Result<Vec<_>>>()?;
                 let kind = self.fresh("class");
-                group.values(&kind, family);
+                // Two VALUES in one group can bring Virtuoso down, and members that are known need only a test.
+                if group.is_empty() {
+                    group.values(&kind, family.into_iter().map(Into::into));
+                } else {
+                    group.filter(Expression::In(
+                        Box::new(kind.clone().into()),
+                        family.into_iter().map(Into::into).collect(),
+                    ));
+                }
                 group.triple(x.clone().into(), is_a, kind.into());
             }
             (None, Some(subclass)) => {
@@ -137,7 +151,7 @@ impl Writer<'_> {
             }
             _ if literals.len() == operands.len() => {
                 let values = self.follow(std::slice::from_ref(relation), x, group)?;
-                let test = self.membership(set, &values)?;
+                let test = self.membership(set, &values, group)?;
                 group.filter(test);
                 Ok(())
             }
@@ -156,7 +170,8 @@ impl Writer<'_> {
         }
         sets.into_iter().try_for_each(|set| self.members(set, x, group))?;
         for pattern in patterns {
-            group.filter(self.membership(pattern, &any_values(x))?);
+            let test = self.membership(pattern, &Values::any(x), group)?;
+            group.filter(test);
         }
         Ok(())
     }
@@ -168,9 +183,17 @@ impl Writer<'_> {
                     let entity = self.converter.node(name)?.into();
                     group.filter(not(Expression::In(Box::new(x.clone().into()), vec![entity])));
                 }
-                Expr::Literal(literal) => {
-                    let test = matches(literal, &any_values(x))?;
+                Expr::Literal(_) => {
+                    let test = self.membership(operand, &Values::any(x), group)?;
                     group.filter(not(Expression::Coalesce(vec![test, term::Literal::from(false).into()])));
+                }
+                // Virtuoso answers wrongly, or fails, when MINUS holds more than plain patterns.
+                set if !is_flat(set) => {
+                    let other = self.fresh("x");
+                    let mut same = Group::from(select_distinct(self.group(set, &other)?.finish(), &[&other]));
+                    same.filter(binary(other.clone().into(), Expression::Equal, x.clone().into()));
+                    group.optional(same);
+                    group.filter(not(Expression::Bound(other)));
                 }
                 set => group.minus(self.group(set, x)?),
             }
@@ -178,153 +201,9 @@ impl Writer<'_> {
         Ok(())
     }
 
-    /// Tests values that are already bound against a set, whose literals are patterns.
-    fn membership(&mut self, set: &Expr, values: &Values) -> Result<Expression> {
-        match set {
-            Expr::Literal(literal) => matches(literal, values),
-            Expr::Or(a, b) => Ok(binary(self.membership(b, values)?, Expression::Or, self.membership(a, values)?)),
-            _ => Ok(self.group(set, &values.variable)?.exists()),
-        }
-    }
-
-    fn comparison(&mut self, op: Comparison, path: &Path, bound: &Expr, x: &Variable, group: &mut Group) -> Result {
-        let test = if let Some(bound) = as_literal(bound).and_then(Literal::magnitude) {
-            self.follow(path.steps(), x, group)?.against(Some(op), bound)
-        } else {
-            let bounds = Values { variable: self.fresh("bound"), numeric: self.gives_numbers(bound)? };
-            self.members(bound, &bounds.variable, group)?;
-            self.follow(path.steps(), x, group)?.against_values(op, &bounds)
-        };
-        group.filter(test);
-        Ok(())
-    }
-
-    fn during(&mut self, relation: &Name, time: &Time, x: &Variable, group: &mut Group) -> Result {
-        let named = self.converter.node(relation)?;
-        let (start, end) = self.converter.vocabulary.period(named.as_str());
-        let date = self.converter.vocabulary.date_of(time);
-        let date = date.magnitude().ok_or_else(|| SparqlError::unsupported(format!("the date {date} of a TC")))?;
-        let mut sides = [(start, Comparison::LessOrEqual), (end, Comparison::GreaterOrEqual)];
-        // The side that the form names comes first, as in the published queries.
-        sides.sort_by_key(|(iri, _)| iri != named.as_str());
-        for (iri, op) in sides {
-            let path = [Relation::plain(Name::Iri(iri))];
-            let (mut dated, mut passing) = (Group::default(), Group::default());
-            self.follow(&path, x, &mut dated)?;
-            let dates = self.follow(&path, x, &mut passing)?;
-            passing.filter(dates.against(Some(op), date));
-            group.filter(binary(not(dated.exists()), Expression::Or, passing.exists()));
-        }
-        Ok(())
-    }
-
-    /// Finds the keys at the wanted places, then every member that has one of them.
-    fn superlative(&mut self, extreme: Extreme, set: &Expr, key: &Key, ranks: Ranks, x: &Variable) -> Result<Group> {
-        let rival = self.fresh("x");
-        let (rivals, best) = self.keyed(extreme, set, key, ranks, &rival)?;
-        let direction = if extreme == Extreme::Max { OrderExpression::Desc } else { OrderExpression::Asc };
-        let ordered = GraphPattern::OrderBy {
-            inner: Box::new(rivals.finish()),
-            expression: vec![direction(best.clone().into())],
-        };
-        let (mut members, own) = self.keyed(extreme, set, key, ranks, x)?;
-        let inner = Box::new(project(ordered, &[&best]));
-        members.join(GraphPattern::Slice { inner, start: ranks.skip as usize, length: Some(ranks.take as usize) });
-        members.filter(binary(own.into(), Expression::Equal, best.into()));
-        Ok(members)
-    }
-
-    /// Binds `x` to each member, and the returned variable to its key.
-    fn keyed(
-        &mut self,
-        extreme: Extreme,
-        set: &Expr,
-        key: &Key,
-        ranks: Ranks,
-        x: &Variable,
-    ) -> Result<(Group, Variable)> {
-        let mut group = self.group(set, x)?;
-        let per_member = if let Key::Count { path, among } = key {
-            let mut counted = Group::default();
-            let item = self.follow(path.steps(), x, &mut counted)?.variable;
-            if let Some(among) = among {
-                self.members(among, &item, &mut counted)?;
-            }
-            group.optional(counted);
-            aggregate(AggregateFunction::Count, item, true)
-        } else {
-            let values = match key {
-                Key::Value(path) => self.follow(path.steps(), x, &mut group)?,
-                _ => Values { variable: x.clone(), numeric: self.gives_numbers(set)? },
-            };
-            let key = self.defined(values.key(), "key", &mut group);
-            // The first place needs no grouping: whoever has the best value has it as its own best.
-            if ranks == Ranks::FIRST {
-                return Ok((group, key));
-            }
-            aggregate(if extreme == Extreme::Max { AggregateFunction::Max } else { AggregateFunction::Min }, key, false)
-        };
-        let (key, mut grouped) = (self.fresh("key"), Group::default());
-        grouped.join(self.summary(group, Some(x), per_member, &key, None));
-        Ok((grouped, key))
-    }
-
-    fn count(&mut self, set: &Expr, x: &Variable) -> Result<GraphPattern> {
-        let member = self.fresh("x");
-        let members = self.group(set, &member)?;
-        Ok(self.summary(members, None, aggregate(AggregateFunction::Count, member, true), x, None))
-    }
-
-    fn total(&mut self, op: Aggregation, set: &Expr, path: &Path, x: &Variable) -> Result<GraphPattern> {
-        let member = self.fresh("x");
-        let mut pairs = self.group(set, &member)?;
-        let values = self.follow(path.steps(), &member, &mut pairs)?;
-        let mut rows = Group::default();
-        rows.join(select_distinct(pairs.finish(), &[&member, &values.variable]));
-        let number = self.defined(values.scalar(), "number", &mut rows);
-        // Virtuoso sends only six digits of a double, and divides integers as integers.
-        let term = cast("decimal", number.clone().into());
-        let function = if op == Aggregation::Sum { AggregateFunction::Sum } else { AggregateFunction::Avg };
-        Ok(self.summary(rows, None, aggregate(function, term, false), x, Some(number)))
-    }
-
-    /// `SELECT ?by (aggregate AS ?result) { rows } GROUP BY ?by HAVING (COUNT(?needs) > 0)`
-    fn summary(
-        &mut self,
-        rows: Group,
-        by: Option<&Variable>,
-        of_rows: AggregateExpression,
-        result: &Variable,
-        needs: Option<Variable>,
-    ) -> GraphPattern {
-        // These two never appear in print, where their aggregates stand in their place.
-        let [value, count] = ["of", "rows"].map(|word| Variable::new_unchecked(format!("{}_{word}", result.as_str())));
-        let mut aggregates = vec![(value.clone(), of_rows)];
-        aggregates
-            .extend(needs.clone().map(|needs| (count.clone(), aggregate(AggregateFunction::Count, needs, false))));
-        let variables = by.into_iter().cloned().collect();
-        let mut pattern = GraphPattern::Group { inner: Box::new(rows.finish()), variables, aggregates };
-        if needs.is_some() {
-            let expr = binary(count.into(), Expression::Greater, term::Literal::from(0).into());
-            pattern = GraphPattern::Filter { expr, inner: Box::new(pattern) };
-        }
-        project(extend(pattern, result, value.into()), &by.into_iter().chain([result]).collect::<Vec<_>>())
-    }
-
-    /// A variable for the expression, in the rows where it has a value.
-    fn defined(&mut self, expression: Expression, word: &str, group: &mut Group) -> Variable {
-        if let Expression::Variable(variable) = expression {
-            return variable;
-        }
-        let variable = self.fresh(word);
-        group.bind(&variable, expression);
-        group.filter(Expression::Bound(variable.clone()));
-        variable
-    }
-
     /// Adds the triples from `x` along the steps, and returns their end.
     fn follow(&mut self, steps: &[Relation], x: &Variable, group: &mut Group) -> Result<Values> {
-        let mut end = any_values(x);
+        let mut end = Values::any(x);
         for (at, step) in steps.iter().enumerate() {
             self.spend()?;
             let next = self.fresh(if at + 1 == steps.len() { "value" } else { "x" });
@@ -365,23 +244,28 @@ impl Writer<'_> {
     }
 }
 
-fn any_values(variable: &Variable) -> Values {
-    Values { variable: variable.clone(), numeric: false }
+/// Whether the form can hold no more than one entity that it names.
+fn is_one_entity(form: &Expr) -> bool {
+    match form {
+        Expr::And(a, b) => is_one_entity(a) || is_one_entity(b),
+        Expr::Except(set, _) | Expr::During { set, .. } | Expr::Superlative { set, .. } => is_one_entity(set),
+        _ => matches!(form, Expr::Entity(_)),
+    }
+}
+
+/// Whether the form is written with no subquery, `MINUS` or `OPTIONAL`.
+fn is_flat(form: &Expr) -> bool {
+    match form {
+        Expr::Join(_, set) if set.is_constant() => true,
+        Expr::Join(..) | Expr::And(..) | Expr::Or(..) | Expr::Compare { .. } => {
+            form.children().into_iter().all(is_flat)
+        }
+        _ => matches!(form, Expr::Class(_) | Expr::Has(_) | Expr::Literal(_)),
+    }
 }
 
 fn as_literal(form: &Expr) -> Option<&Literal> {
     if let Expr::Literal(literal) = form { Some(literal) } else { None }
-}
-
-/// [`Literal::matches`]
-fn matches(literal: &Literal, values: &Values) -> Result<Expression> {
-    Ok(match (literal.matched_magnitude(), &literal.kind) {
-        (Some(magnitude), _) => values.against(None, magnitude),
-        (_, LiteralKind::Tagged(_)) => {
-            binary(values.variable.clone().into(), Expression::SameTerm, rdf_literal(literal)?.into())
-        }
-        _ => binary(values.lexical(), Expression::Equal, text(&literal.text)),
-    })
 }
 
 fn rdf_literal(literal: &Literal) -> Result<term::Literal> {
