@@ -54,7 +54,10 @@ def megabytes(path: Path) -> float:
 
 
 def report(what: str, unit: str, ours: float, theirs: float) -> None:
-    print(f"{what:<22} pgda {ours:>10.2f} {unit:<3} Oxigraph {theirs:>10.2f} {unit:<3} ratio {theirs / ours:6.1f}", flush=True)
+    print(
+        f"{what:<22} pgda {ours:>10.2f} {unit:<3} Oxigraph {theirs:>10.2f} {unit:<3} ratio {theirs / ours:6.1f}",
+        flush=True,
+    )
 
 
 def build(graph: Path, store: Path, peer: Path) -> None:

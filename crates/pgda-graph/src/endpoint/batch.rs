@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use oxrdf::NamedNodeRef;
-use pgda_sexpr::{Literal, LiteralKind};
+use pgda_sexpr::{Literal, LiteralKind, sparql_string};
 
 use super::client::{Client, Select};
 use crate::{Direction, Hop, Result, Term};
@@ -21,13 +21,6 @@ pub(super) fn written(term: &Term) -> Option<String> {
         // Virtuoso takes its own labels as IRIs.
         Term::Blank(label) => label.starts_with("nodeID://").then(|| written_iri(label)).flatten(),
         Term::Literal(literal @ Literal { text, kind }) => {
-            // Some parsers expand `\u` before they read strings, so no backslash may stand before a `u`.
-            let quoted = oxrdf::LiteralRef::new_simple_literal(text).to_string();
-            let quoted = quoted.split(r"\\").enumerate().map(|(place, part)| match (place, part.split_at_checked(1)) {
-                (0, _) => part.to_owned(),
-                (_, Some((letter @ ("u" | "U"), rest))) => format!(r"\\\u00{:X}{rest}", letter.as_bytes()[0]),
-                _ => format!(r"\\{part}"),
-            });
             let mark = match kind {
                 LiteralKind::String => String::new(),
                 LiteralKind::Tagged(tag) => {
@@ -35,7 +28,7 @@ pub(super) fn written(term: &Term) -> Option<String> {
                 }
                 _ => format!("^^{}", written_iri(&literal.datatype())?),
             };
-            Some(quoted.chain([mark]).collect())
+            Some(sparql_string(text) + &mark)
         }
     }
 }
@@ -140,7 +133,9 @@ pub(super) fn ask(
         }
     }
     let iris: Vec<_> = iris.into_iter().collect();
-    let listed = iris.chunks(NODES_PER_REQUEST).map(|iris| format!("VALUES ?node {{ {} }}", iris.join(" ")));
+    // Virtuoso turns a list of one into a comparison, which no blank node passes, so the first comes twice.
+    let listed =
+        iris.chunks(NODES_PER_REQUEST).map(|iris| format!("VALUES ?node {{ {} {} }}", iris[0], iris.join(" ")));
     selects.extend(
         listed.chain(routes.bindings(blanks.into_iter())).map(|binding| (None, question.select("node", &binding))),
     );

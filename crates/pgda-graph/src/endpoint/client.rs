@@ -1,20 +1,21 @@
 //! Whole results from an endpoint, or none: paging past caps, and a cache of what was whole.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use pgda_sexpr::{Literal, LiteralKind, XSD};
-use rayon::prelude::*;
 
 use super::http::{CONNECTIONS, Connection, Reply};
-use crate::{Options, Result, Term};
+use crate::{Options, Result, Sample, Term};
 
 const CACHE_LIFE: Duration = Duration::from_secs(600);
 const CACHE_BYTES: usize = 128 << 20;
 /// The most rows that are fetched by paging.
 const MOST_ROWS: u64 = 5_000_000;
 
+/// Sorted and distinct.
 pub(super) type Rows = Arc<Vec<Vec<Term>>>;
 
 /// A query that gives distinct rows, with a value in every column.
@@ -50,25 +51,33 @@ struct Cache {
 
 pub(super) struct Client {
     pub connection: Connection,
-    /// Every request runs here, which bounds how many are in flight.
-    pool: rayon::ThreadPool,
     cache: Mutex<Cache>,
 }
 
 impl Client {
     pub fn new(url: &str, options: &Options) -> Result<Self> {
-        let connection = Connection::new(url, options)?;
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(CONNECTIONS).build();
-        Ok(Self {
-            pool: pool.map_err(|error| connection.error(error.to_string()))?,
-            connection,
-            cache: Mutex::default(),
-        })
+        Ok(Self { connection: Connection::new(url, options)?, cache: Mutex::default() })
     }
 
-    /// Runs a job for each item, several at a time.
+    /// Runs a job for each item, several at a time, and stops at a failure. These are plain threads,
+    /// since a rayon worker that waits for another pool takes on more work until its stack is full.
     pub fn each<T: Sync, R: Send>(&self, items: &[T], job: impl Fn(&T) -> Result<R> + Sync) -> Result<Vec<R>> {
-        self.pool.install(|| items.par_iter().with_max_len(1).map(&job).collect())
+        let (next, done) = (AtomicUsize::new(0), Mutex::new(BTreeMap::new()));
+        let work = || {
+            while let place = next.fetch_add(1, Relaxed)
+                && let Some(item) = items.get(place)
+            {
+                let result = job(item).inspect_err(|_| next.store(items.len(), Relaxed));
+                done.lock().unwrap_or_else(PoisonError::into_inner).insert(place, result);
+            }
+        };
+        std::thread::scope(|scope| {
+            for _ in 1..items.len().min(CONNECTIONS) {
+                scope.spawn(work);
+            }
+            work();
+        });
+        done.into_inner().unwrap_or_else(PoisonError::into_inner).into_values().collect()
     }
 
     pub fn ask(&self, query: &str) -> Result<bool> {
@@ -161,11 +170,11 @@ impl Client {
         Ok(reply.rows.into_iter().filter_map(row).collect())
     }
 
-    fn cached(&self, text: &str, fetch: impl FnOnce() -> Result<Vec<Vec<Term>>> + Send) -> Result<Rows> {
+    fn cached(&self, text: &str, fetch: impl FnOnce() -> Result<Vec<Vec<Term>>>) -> Result<Rows> {
         if let Some((_, rows)) = self.cache().entries.get(text).filter(|(since, _)| since.elapsed() < CACHE_LIFE) {
             return Ok(rows.clone());
         }
-        let rows = Arc::new(self.pool.install(fetch)?);
+        let rows = Arc::new(Sample::ALL.of(fetch()?));
         let bytes =
             text.len() + rows.iter().flatten().map(|term| size_of::<Term>() + term.as_str().len()).sum::<usize>();
         let mut cache = self.cache();

@@ -1,6 +1,7 @@
 //! One request to a SPARQL endpoint: credentials, the time limit, retries, and the signs of a cut result.
 
 use std::collections::HashMap;
+use std::sync::{Condvar, Mutex, PoisonError};
 use std::time::Duration;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -36,6 +37,8 @@ pub(super) struct Connection {
     authorization: Option<String>,
     graphs: Vec<String>,
     timeout: f64,
+    in_flight: Mutex<usize>,
+    one_ended: Condvar,
 }
 
 enum Failure {
@@ -70,6 +73,8 @@ impl Connection {
             authorization: authorization(host, |name| std::env::var(name).ok()),
             graphs: options.graphs.clone(),
             timeout: options.timeout,
+            in_flight: Mutex::new(0),
+            one_ended: Condvar::new(),
         })
     }
 
@@ -85,7 +90,7 @@ impl Connection {
         tracing::trace!(endpoint = self.shown, query);
         let mut attempt = 0;
         loop {
-            let (reason, asked) = match self.attempt(query) {
+            let (reason, asked) = match self.in_turn(|| self.attempt(query)) {
                 Ok(reply) => return Ok(reply),
                 Err(Failure::Final(error)) => return Err(error),
                 Err(Failure::Passing(reason, asked)) => (reason, asked),
@@ -98,6 +103,16 @@ impl Connection {
             std::thread::sleep(pause);
             attempt += 1;
         }
+    }
+
+    /// Waits until fewer than [`CONNECTIONS`] requests are in flight, from whichever threads.
+    fn in_turn<T>(&self, request: impl FnOnce() -> T) -> T {
+        let count = || self.in_flight.lock().unwrap_or_else(PoisonError::into_inner);
+        *self.one_ended.wait_while(count(), |count| *count == CONNECTIONS).unwrap_or_else(PoisonError::into_inner) += 1;
+        let outcome = request();
+        *count() -= 1;
+        self.one_ended.notify_one();
+        outcome
     }
 
     fn attempt(&self, query: &str) -> Result<Reply, Failure> {

@@ -7,6 +7,7 @@ mod http;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::path::Path;
+use std::sync::OnceLock;
 
 use pgda_sexpr::{Expr, XSD, local_name};
 
@@ -39,6 +40,7 @@ pub struct Endpoint {
     url: String,
     client: Client,
     routes: Routes,
+    namespaces: OnceLock<Vec<String>>,
     conventions: Conventions,
 }
 
@@ -46,8 +48,13 @@ impl Endpoint {
     /// Connects, and finds out which of the well-known relations the graph has.
     pub fn connect(url: &str, options: &Options) -> Result<Self> {
         let client = Client::new(url, options)?;
-        let mut endpoint =
-            Self { url: url.to_owned(), client, routes: Routes::default(), conventions: Conventions::default() };
+        let mut endpoint = Self {
+            url: url.to_owned(),
+            client,
+            routes: Routes::default(),
+            namespaces: OnceLock::new(),
+            conventions: Conventions::default(),
+        };
         let has = |relation: &str| Ok(endpoint.count_triples(relation, 1)? > 0);
         endpoint.conventions = Conventions::detect(options, &BTreeMap::new(), std::iter::empty(), has)?;
         Ok(endpoint)
@@ -75,7 +82,7 @@ impl Endpoint {
     }
 
     /// Where a large graph's bare names are sought.
-    fn namespaces(&self) -> Result<Vec<String>> {
+    fn find_namespaces(&self) -> Result<Vec<String>> {
         let Conventions { options, label_relations, .. } = &self.conventions;
         let namespace = |iri: &str| iri[..iri.len() - local_name(iri).len()].to_owned();
         let mut given: BTreeSet<_> = options.base.iter().chain(options.prefixes.values()).cloned().collect();
@@ -184,25 +191,25 @@ impl Graph for Endpoint {
         if locals.is_empty() {
             return Ok(Vec::new());
         }
-        let mut named: BTreeMap<&str, BTreeSet<String>> =
-            locals.iter().map(|&local| (local, BTreeSet::new())).collect();
-        let mut add =
-            |iri: &str| named.get_mut(local_name(iri)).into_iter().for_each(|iris| iris.extend([iri.to_owned()]));
         if let Some(all) = self.all_iris()? {
-            all.iter().for_each(|row| add(row[0].as_str()));
-        } else {
-            let namespaces = self.namespaces()?;
-            let guesses = locals
-                .iter()
-                .flat_map(|local| namespaces.iter().map(move |namespace| Term::Iri(format!("{namespace}{local}"))));
-            let guesses: Vec<_> = guesses.collect();
-            guesses
-                .iter()
-                .zip(self.holds(&guesses)?)
-                .filter(|(_, is_held)| *is_held)
-                .for_each(|(iri, _)| add(iri.as_str()));
+            let named = |&local: &&str| {
+                let from = all[all.partition_point(|row| local_name(row[0].as_str()) < local)..].iter();
+                from.map(|row| row[0].to_string()).take_while(|iri| local_name(iri) == local).collect()
+            };
+            return Ok(locals.iter().map(named).collect());
         }
-        Ok(locals.iter().map(|local| named[local].iter().cloned().collect()).collect())
+        let namespaces = match self.namespaces.get() {
+            Some(namespaces) => namespaces,
+            None => self.find_namespaces().map(|found| self.namespaces.get_or_init(|| found))?,
+        };
+        let guesses =
+            |local: &str| namespaces.iter().map(|namespace| format!("{namespace}{local}")).collect::<Vec<_>>();
+        let all: Vec<_> = locals.iter().flat_map(|local| guesses(local)).map(Term::Iri).collect();
+        let mut held = self.holds(&all)?.into_iter();
+        let mut named = |local: &str| {
+            guesses(local).into_iter().filter(|iri| held.next() == Some(true) && local_name(iri) == local).collect()
+        };
+        Ok(locals.iter().map(|local| named(local)).collect())
     }
 
     fn relations(&self) -> Result<Vec<(String, u64)>> {
@@ -287,7 +294,7 @@ impl Graph for Endpoint {
     }
 
     fn iris_like(&self, _: &str) -> Result<Vec<String>> {
-        Ok(Sample::ALL.of(self.all_iris()?.iter().flat_map(|rows| rows.iter()).map(|row| row[0].to_string()).collect()))
+        Ok(self.all_iris()?.iter().flat_map(|rows| rows.iter()).map(|row| row[0].to_string()).collect())
     }
 
     fn is_numeric(&self, relation: &str) -> Result<bool> {

@@ -85,7 +85,7 @@ pub(super) fn read_lines(input: &Input, format: RdfFormat, sinks: &mut [impl Sin
         let mut adder = Adder::new(input.number, piece.number, &piece.text);
         let mut rest = &piece.text[..];
         loop {
-            rest = lines::add_plain(rest, sink).map_err(Error::Spill)?;
+            rest = lines::add_plain(rest, format == RdfFormat::NQuads, sink).map_err(Error::Spill)?;
             if rest.is_empty() {
                 return Ok(());
             }
@@ -134,7 +134,7 @@ fn parse_turtle(input: &Input, piece: &Piece, scope: &Scope, sink: &mut impl Sin
         .with_base_iri(&scope.base)
         .and_then(|parser| scope.prefixes.iter().try_fold(parser, |parser, (name, iri)| parser.with_prefix(name, iri)));
     let Ok(parser) = parser else { return Ok(None) };
-    let rest = lines::add_plain(&piece.text, sink).map_err(Error::Spill)?;
+    let rest = lines::add_plain(&piece.text, false, sink).map_err(Error::Spill)?;
     let mut adder = Adder::new(input.number, piece.number, rest);
     let mut triples = parser.for_slice(rest);
     for triple in &mut triples {

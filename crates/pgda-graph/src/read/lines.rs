@@ -10,8 +10,8 @@ use super::{RawTerm, Sink};
 use crate::store::key::Sort;
 
 /// Adds the plain lines at the start of `text`, and returns the rest.
-pub(super) fn add_plain<'a>(mut text: &'a [u8], sink: &mut impl Sink) -> io::Result<&'a [u8]> {
-    while let Some((triple, rest)) = plain_line(text) {
+pub(super) fn add_plain<'a>(mut text: &'a [u8], has_graphs: bool, sink: &mut impl Sink) -> io::Result<&'a [u8]> {
+    while let Some((triple, rest)) = plain_line(text, has_graphs) {
         if !sink.add(triple, is_valid)? {
             break;
         }
@@ -21,11 +21,13 @@ pub(super) fn add_plain<'a>(mut text: &'a [u8], sink: &mut impl Sink) -> io::Res
 }
 
 #[inline]
-fn plain_line(text: &[u8]) -> Option<([RawTerm<'_>; 3], &[u8])> {
+fn plain_line(text: &[u8], has_graphs: bool) -> Option<([RawTerm<'_>; 3], &[u8])> {
     let (subject, rest) = iri(text)?;
     let (relation, rest) = iri(skip_blanks(rest))?;
     let rest = skip_blanks(rest);
     let (object, rest) = iri(rest).or_else(|| literal(rest))?;
+    let graph = has_graphs.then(|| iri(skip_blanks(rest))).flatten().filter(|&(graph, _)| is_valid(graph));
+    let rest = graph.map_or(rest, |(_, rest)| rest);
     match skip_blanks(skip_blanks(rest).strip_prefix(b".")?) {
         [b'\n', rest @ ..] | [b'\r', b'\n', rest @ ..] => Some(([subject, relation, object], rest)),
         _ => None,

@@ -218,7 +218,7 @@ fn profiles(
         .map(|(found, place)| (&*found.iri, place))
         .collect();
     let label_relations = &graph.conventions().label_relations;
-    let profile = |((node, stated), hops): ((&Term, &Vec<Term>), Vec<(Hop, u64)>)| {
+    let profile = |node: &Term, stated: &[Term], hops: Vec<(Hop, u64)>| {
         let is_labelled =
             hops.iter().any(|(hop, _)| hop.direction == Direction::Forward && label_relations.contains(&hop.relation));
         let hops: Vec<_> = hops
@@ -239,7 +239,12 @@ fn profiles(
         }
     };
     let batches = nodes.par_chunks(BATCH).zip(stated.par_chunks(BATCH)).map(|(nodes, stated)| {
-        Ok(nodes.iter().zip(stated).zip(graph.hops_of(nodes)?).map(profile).collect::<Vec<_>>())
+        Ok(nodes
+            .iter()
+            .zip(stated)
+            .zip(graph.hops_of(nodes)?)
+            .map(|((node, stated), hops)| profile(node, stated, hops))
+            .collect::<Vec<_>>())
     });
     Ok(batches.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
 }
