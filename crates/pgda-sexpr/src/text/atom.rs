@@ -15,10 +15,29 @@ use crate::{Literal, LiteralKind, Magnitude, Name, XSD};
 type Read<'a, T> = Result<(&'a str, T), &'static str>;
 
 /// Splits the text at the first space or parenthesis, and returns the rest and the word.
+#[inline]
 pub(crate) fn word(text: &str) -> (&str, &str) {
     let end = text.bytes().position(|byte| byte <= b')' && matches!(byte, 0..=b' ' | b'(' | b')'));
     let (word, rest) = text.split_at(end.unwrap_or(text.len()));
     (rest, word)
+}
+
+/// For each byte, whether it is one that bare names mostly consist of.
+const IS_COMMON: [bool; 256] = {
+    let (mut table, mut byte) = ([false; 256], 0_u8);
+    while byte < 128 {
+        table[byte as usize] = byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'.';
+        byte += 1;
+    }
+    table
+};
+
+/// The rest and the word, if the text starts with what can only be a bare name. Most atoms are one.
+#[inline]
+pub(crate) fn common_name(text: &str) -> Option<(&str, &str)> {
+    let bytes = text.as_bytes();
+    let end = bytes.iter().position(|&byte| !IS_COMMON[usize::from(byte)])?;
+    (bytes[0].is_ascii_alphabetic() && matches!(bytes[end], b' ' | b')')).then(|| (&text[end..], &text[..end]))
 }
 
 pub(crate) fn read(text: &str) -> Read<'_, Atom> {
@@ -34,9 +53,7 @@ pub(crate) fn read(text: &str) -> Read<'_, Atom> {
 }
 
 fn classify(word: &str) -> Result<Atom, &'static str> {
-    // One pass without early exit, which the compiler vectorises: most words have neither mark.
-    let marked = word.bytes().fold(false, |seen, byte| seen | (byte == b'^') | (byte == b':'));
-    if marked && let Some((text, suffix)) = word.split_once("^^") {
+    if let Some((text, suffix)) = word.split_once("^^") {
         return match datatype(suffix)? {
             ("", datatype) => Ok(Atom::Literal(Literal::typed(text, datatype))),
             _ => Err("a space after the datatype"),
@@ -44,7 +61,7 @@ fn classify(word: &str) -> Result<Atom, &'static str> {
     }
     Ok(match Literal::bare(word) {
         Some(literal) => Atom::Literal(literal),
-        None if marked && word.contains(':') => {
+        None if word.contains(':') => {
             Atom::Name(if word.contains("://") { Name::iri(word) } else { Name::Prefixed(word.into()) })
         }
         None => Atom::Name(Name::bare(word)),

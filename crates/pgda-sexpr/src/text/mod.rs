@@ -95,3 +95,9 @@ pub(crate) enum Place {
     Entity,
     Class,
 }
+
+impl Place {
+    fn holding(self, name: Name) -> Expr {
+        if self == Self::Entity { Expr::Entity(name) } else { Expr::Class(name) }
+    }
+}

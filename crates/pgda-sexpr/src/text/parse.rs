@@ -2,7 +2,7 @@
 
 use std::marker::PhantomData;
 
-use super::atom::word;
+use super::atom::{common_name, word};
 use super::{Atom, Dialect, Place};
 use crate::error::shallower;
 use crate::{
@@ -46,10 +46,12 @@ impl<'a, D: Dialect> Parser<'a, D> {
             return Err(self.expected(&shallower()));
         }
         if !self.eat(b'(') {
+            if let Some(name) = self.common_name() {
+                return Ok(place.holding(name));
+            }
             return Ok(match self.atom()? {
                 Atom::Literal(literal) => Expr::Literal(literal),
-                Atom::Name(name) if place == Place::Entity => Expr::Entity(name),
-                Atom::Name(name) => Expr::Class(name),
+                Atom::Name(name) => place.holding(name),
             });
         }
         self.operators += 1;
@@ -188,6 +190,9 @@ impl<'a, D: Dialect> Parser<'a, D> {
     }
 
     fn name_or(&mut self, expected: &str) -> Parsed<Name> {
+        if let Some(name) = self.common_name() {
+            return Ok(name);
+        }
         let start = self.rest;
         match self.atom() {
             Ok(Atom::Name(name)) => Ok(name),
@@ -204,6 +209,13 @@ impl<'a, D: Dialect> Parser<'a, D> {
         }
     }
 
+    #[inline]
+    fn common_name(&mut self) -> Option<Name> {
+        let (rest, name) = common_name(self.rest)?;
+        self.advance(rest);
+        Some(Name::bare(name))
+    }
+
     fn atom(&mut self) -> Parsed<Atom> {
         let (rest, atom) = D::read_atom(self.rest).map_err(|expected| self.expected(expected))?;
         self.advance(rest);
@@ -212,6 +224,11 @@ impl<'a, D: Dialect> Parser<'a, D> {
 
     /// Reads the next word in upper case; a word too long for the buffer reads as empty.
     fn upper_word<'b>(&mut self, buffer: &'b mut [u8]) -> &'b [u8] {
+        // Half of all operators are this one.
+        if let Some(rest) = self.rest.strip_prefix("JOIN ") {
+            self.advance(rest);
+            return b"JOIN";
+        }
         let (rest, word) = word(self.rest);
         self.advance(rest);
         let upper = buffer.get_mut(..word.len()).unwrap_or_default();
@@ -220,6 +237,7 @@ impl<'a, D: Dialect> Parser<'a, D> {
     }
 
     /// Takes `(` and the operator, if both come next.
+    #[inline]
     fn open(&mut self, operator: &str) -> bool {
         let start = self.rest;
         let found = self.eat(b'(') && self.keyword(operator);
@@ -229,6 +247,7 @@ impl<'a, D: Dialect> Parser<'a, D> {
         found
     }
 
+    #[inline]
     fn keyword(&mut self, keyword: &str) -> bool {
         let (rest, word) = word(self.rest);
         let found = word.eq_ignore_ascii_case(keyword);
@@ -238,6 +257,7 @@ impl<'a, D: Dialect> Parser<'a, D> {
         found
     }
 
+    #[inline]
     fn close(&mut self) -> Parsed<()> {
         if self.eat(b')') { Ok(()) } else { Err(self.expected("`)`")) }
     }
