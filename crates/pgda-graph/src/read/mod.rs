@@ -1,5 +1,6 @@
 //! Reads triples from every input format into one sink a thread.
 
+mod by_line;
 mod chunks;
 mod lines;
 mod rdf;

@@ -1,12 +1,13 @@
 //! Reads any RDF syntax with Oxigraph's parsers, on one thread.
 
+use std::cell::Cell;
 use std::collections::{HashMap, HashSet};
-use std::io::{self, BufRead, Read};
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::io::{self, Read};
 
 use oxrdf::{TermRef, TripleRef};
 use oxrdfio::{RdfFormat, RdfParseError, RdfParser, RdfSyntaxError};
 
+use super::by_line::ByLine;
 use super::{Input, Prefixes, RawTerm, Sink};
 use crate::store::key::Sort;
 use crate::{Error, Result};
@@ -19,12 +20,12 @@ const XML_END: &str = "</pgda-end-of-file>";
 pub(super) fn read(input: &Input, format: RdfFormat, sink: &mut impl Sink) -> Result<Prefixes> {
     let parser = RdfParser::from_format(format).with_base_iri(input.base);
     let parser = parser.map_err(|_| Error::InvalidIri(input.base.to_owned()))?;
-    let (line, is_xml) = (AtomicU64::new(0), format == RdfFormat::RdfXml);
+    let (line, is_xml) = (Cell::new(0), format == RdfFormat::RdfXml);
     let text = input.open()?.chain(if is_xml { XML_END.as_bytes() } else { &[] });
     // Turtle's parser places its own errors, and would start a long string again at each of its lines.
     let mut quads = parser.for_reader::<Box<dyn Read>>(match format {
         RdfFormat::Turtle | RdfFormat::TriG => Box::new(text),
-        _ => Box::new(ByLine { text, line: &line, last: b'\n', is_xml }),
+        _ => Box::new(ByLine::new(text, &line)),
     });
     let mut adder = Adder::new(input.number, 0, &[]);
     let mut is_whole = !is_xml;
@@ -35,9 +36,7 @@ pub(super) fn read(input: &Input, format: RdfFormat, sink: &mut impl Sink) -> Re
             Err(RdfParseError::Syntax(error)) => {
                 let message = message_of(&error);
                 if !message.contains(XML_END) {
-                    return Err(
-                        input.error(error.location().map_or(line.load(Relaxed), |at| at.start.line + 1), message)
-                    );
+                    return Err(input.error(error.location().map_or(line.get(), |at| at.start.line + 1), message));
                 }
                 is_whole = message.contains("does not match any open tag");
                 break;
@@ -45,7 +44,7 @@ pub(super) fn read(input: &Input, format: RdfFormat, sink: &mut impl Sink) -> Re
         }
     }
     if !is_whole {
-        return Err(input.error(line.load(Relaxed), "the file ends inside an element"));
+        return Err(input.error(line.get(), "the file ends inside an element"));
     }
     Ok(quads.prefixes().map(|(name, iri)| (name.to_owned(), iri.to_owned())).collect())
 }
@@ -55,35 +54,6 @@ pub(super) fn message_of(error: &RdfSyntaxError) -> String {
     let message = error.to_string();
     let placed = message.split_once(": ").filter(|(place, _)| place.starts_with("Parser error"));
     placed.map_or(&*message, |(_, cause)| cause).to_owned()
-}
-
-/// Hands out one line at a time, which places the errors of parsers that give no position.
-struct ByLine<'a, R> {
-    text: R,
-    line: &'a AtomicU64,
-    last: u8,
-    /// XML wants `\r\n` read as `\n`, which its parser leaves undone.
-    is_xml: bool,
-}
-
-impl<R: BufRead> Read for ByLine<'_, R> {
-    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
-        if self.is_xml && self.last == b'\r' && self.text.fill_buf()?.starts_with(b"\n") {
-            self.text.consume(1);
-        }
-        let ready = self.text.fill_buf()?;
-        let ready = &ready[..ready.len().min(out.len())];
-        let count = memchr::memchr2(b'\n', b'\r', ready).map_or(ready.len(), |end| end + 1);
-        let Some(&last) = ready[..count].last() else { return Ok(0) };
-        out[..count].copy_from_slice(&ready[..count]);
-        self.text.consume(count);
-        self.line.fetch_add((self.last == b'\n' || self.last == b'\r' && out[0] != b'\n').into(), Relaxed);
-        self.last = last;
-        if self.is_xml && last == b'\r' {
-            out[count - 1] = b'\n';
-        }
-        Ok(count)
-    }
 }
 
 /// The length of the random names that the parsers give to blank nodes written without one.

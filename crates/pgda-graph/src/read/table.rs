@@ -1,12 +1,15 @@
 //! Reads the tables of triples that question-answering sets ship: three names a row.
 
+use std::cell::Cell;
 use std::collections::HashMap;
-use std::io::{BufRead, Read};
+use std::io::{BufRead, BufReader, Read};
 
 use oxrdf::NamedNodeRef;
 use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 use pgda_sexpr::{FREEBASE, Literal};
+use unicode_normalization::UnicodeNormalization;
 
+use super::by_line::ByLine;
 use super::{Input, RawTerm, Sink};
 use crate::{Error, Result};
 
@@ -41,10 +44,10 @@ const ESCAPED: &AsciiSet = &CONTROLS
 pub(crate) fn iri_of_name(name: &str, namespace: &str) -> String {
     let (namespace, name) = match name.strip_prefix('/') {
         Some(id) if id.contains('/') => (FREEBASE, id.replace('/', ".")),
-        _ => (namespace, name.replace(' ', "_")),
+        _ => (namespace, name.replace(char::is_whitespace, "_")),
     };
     let mut iri = namespace.to_owned();
-    for letter in name.chars() {
+    for letter in name.nfc() {
         match letter.is_alphanumeric() {
             true => iri.push(letter),
             false => iri.extend(utf8_percent_encode(letter.encode_utf8(&mut [0; 4]), ESCAPED)),
@@ -54,7 +57,8 @@ pub(crate) fn iri_of_name(name: &str, namespace: &str) -> String {
 }
 
 fn first_lines(input: &Input) -> Result<Vec<String>> {
-    let text = super::open_text(input.path, &|_| ())?.take(1 << 20);
+    let line = Cell::new(0);
+    let text = BufReader::new(ByLine::new(super::open_text(input.path, &|_| ())?.take(1 << 20), &line));
     let lines = text.split(b'\n').take(FIRST_LINES).map(|line| Ok(String::from_utf8_lossy(&line?).into_owned()));
     lines.collect::<std::io::Result<_>>().map_err(Error::io(input.path))
 }
@@ -103,50 +107,49 @@ impl Layout {
     fn visit_rows(
         &self,
         input: &Input,
-        text: impl Read,
+        text: impl BufRead,
         mut visit: impl FnMut(u64, [&str; 3]) -> Result<()>,
     ) -> Result<()> {
-        let mut table = csv::ReaderBuilder::new();
-        // In the other layouts a quotation mark is part of a name.
-        table.has_headers(false).flexible(true).delimiter(self.separator).quoting(b";,".contains(&self.separator));
-        table.terminator(csv::Terminator::Any(b'\n'));
-        let (mut table, mut row) = (table.from_reader(text), csv::StringRecord::new());
-        while table.read_record(&mut row).map_err(|error| input.error(table.position().line(), error))? {
-            let line = row_line(&row, &table);
+        // With tabs or bars, a quotation mark that does not enclose a whole cell is part of a name.
+        let (mut table, is_csv) = (csv::ReaderBuilder::new(), b";,".contains(&self.separator));
+        table.has_headers(false).flexible(true).delimiter(self.separator).quoting(is_csv);
+        let line = Cell::new(0);
+        let (mut table, mut row) = (table.from_reader(ByLine::new(text, &line)), csv::StringRecord::new());
+        while table.read_record(&mut row).map_err(|error| input.error(line.get(), error))? {
             let filled = row.iter().enumerate().filter(|(_, cell)| !cell.trim().is_empty()).last();
-            let Some((last_filled, _)) = filled.filter(|_| line > self.skipped) else { continue };
-            let cells = self.columns.map(|column| row.get(column).unwrap_or_default().trim());
-            if last_filled >= self.width || cells.contains(&"") {
-                let separator = char::from(self.separator);
-                return Err(input
-                    .error(line, format!("expected a subject, a relation and an object, separated by {separator:?}")));
+            let Some((last_filled, _)) = filled.filter(|_| line.get() > self.skipped) else { continue };
+            let cells = self.columns.map(|column| {
+                let cell = row.get(column).unwrap_or_default().trim();
+                let quoted = cell.strip_prefix('"').and_then(|cell| cell.strip_suffix('"')).filter(|_| !is_csv);
+                quoted.map_or(cell.to_owned(), |inside| inside.replace("\"\"", "\""))
+            });
+            if last_filled >= self.width || cells.iter().any(String::is_empty) {
+                let (separator, found) =
+                    (char::from(self.separator), row.iter().filter(|cell| !cell.trim().is_empty()).count());
+                let message = format!(
+                    "expected a subject, a relation and an object, separated by {separator:?}; filled cells: {found}"
+                );
+                return Err(input.error(line.get(), message));
             }
-            visit(line, cells)?;
+            visit(line.get(), cells.each_ref().map(String::as_str))?;
         }
         Ok(())
     }
 }
 
-/// The line of a row just read. The row's own position is that of any empty lines before it.
-fn row_line(row: &csv::StringRecord, table: &csv::Reader<impl Read>) -> u64 {
-    (table.position().line() - 1).max(row.position().map_or(1, |start| start.line()))
-}
-
 /// Reads a table twice: first to learn which relations hold values, then to add its rows.
 pub(super) fn read(input: &Input, sink: &mut impl Sink) -> Result<()> {
     let layout = Layout::of(&first_lines(input)?);
-    let mut always_numeral: HashMap<String, [bool; 2]> = HashMap::new();
+    // For each relation, how many more of its objects are numerals than are not.
+    let (mut numeral_lead, mut ids_are_numerals) = (HashMap::<String, i64>::new(), true);
     layout.visit_rows(input, super::open_text(input.path, &|_| ())?, |_, [subject, relation, object]| {
-        let [subjects, objects] = always_numeral.entry(relation.to_owned()).or_insert([true; 2]);
-        *subjects = *subjects && Literal::bare(subject).is_some();
-        *objects = *objects && Literal::bare(object).is_some();
+        ids_are_numerals = ids_are_numerals && Literal::bare(subject).is_some();
+        *numeral_lead.entry(relation.to_owned()).or_default() += if Literal::bare(object).is_some() { 1 } else { -1 };
         Ok(())
     })?;
-    // Where the subjects are numerals too, numerals are ids.
-    let ids_are_numerals = always_numeral.values().all(|[subjects, _]| *subjects);
 
     layout.visit_rows(input, input.open()?, |line, cells @ [_, relation, object]| {
-        let holds_values = !ids_are_numerals && always_numeral.get(relation).is_some_and(|[_, objects]| *objects);
+        let holds_values = !ids_are_numerals && numeral_lead.get(relation).is_some_and(|&lead| lead > 0);
         let datatype = Literal::bare(object).filter(|_| holds_values).map(|value| value.datatype());
         let iris = cells.map(|name| {
             let unwrapped = name.strip_prefix('<').and_then(|name| name.strip_suffix('>')).unwrap_or(name);

@@ -75,6 +75,8 @@ fn tables_are_read_as_people_save_them() {
         .collect();
     for (name, variant) in [
         ("kb.txt", clean.replace('\t', "|")),
+        ("kb.tsv", clean.replace('\n', "\r").replacen(' ', "\u{a0}", 2)),
+        ("kb.tsv", clean.replace("year", "\"year\"")),
         ("kb.tsv", format!("\u{feff}{}", clean.replace('\n', "\t\r\n\r\n"))),
         ("kb.csv", format!("My films;;\n;;\nSubject;Predicate;Object\n{}", clean.replace('\t', ";"))),
         ("kb.csv", format!("head,tail,relation\r\n{swapped}")),
@@ -82,6 +84,8 @@ fn tables_are_read_as_people_save_them() {
         assert_eq!(fingerprint(name, &variant), store.fingerprint().unwrap(), "{variant}");
     }
 
+    let uneven = open("kb.tsv", "Zoe\u{308}\tage\t7\nBo\tage\t70\nCy\tage\tunknown\n").unwrap();
+    assert_eq!(answers(&uneven, "(lt age 10)").unwrap(), ["Zo\u{eb}"]);
     let freebase = open("train.txt", "/m/01\t/film/film/genre\t/m/02\n").unwrap();
     assert_eq!(answers(&freebase, "(JOIN (R ns:film.film.genre) m.01)").unwrap(), ["m.02"]);
     let numeric_ids = open("train.txt", "001\t_hypernym\t002\n002\t_hypernym\t003\n").unwrap();
