@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Error, Result, read};
 
-/// The namespace of relative IRIs and of the names in a table, unless [`Options::base`] gives one.
+/// The namespace of relative IRIs and of the names in a table, unless [`base`](Options#structfield.base) gives one.
 pub const DEFAULT_BASE: &str = "http://pgda.invalid/";
 
 pub(crate) const RDF: &str = "http://www.w3.org/1999/02/22-rdf-syntax-ns#";
