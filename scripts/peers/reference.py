@@ -96,7 +96,9 @@ def real_cases(stride: int) -> dict[str, Any]:
         "text": TEXT,
         "logits": [logits_case(load(PARSER), PARSER, stride)],
         "chat": {"text": CHAT[0]["content"], "tokens": tokenizer(chat)["input_ids"]},
-        "sentences": [{"text": text, "vector": rounded(vector)} for text, vector in zip(SENTENCES, vectors, strict=True)],
+        "sentences": [
+            {"text": text, "vector": rounded(vector)} for text, vector in zip(SENTENCES, vectors, strict=True)
+        ],
     }
 
 

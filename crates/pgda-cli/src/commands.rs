@@ -26,8 +26,13 @@ pub fn run(command: Command, out: &mut impl Write) -> Result {
     }
 }
 
+fn read_questions(path: &Path) -> Result<Vec<Record>> {
+    let records = read_records(path)?;
+    if records.is_empty() { Err(format!("{}: it holds no questions", path.display()).into()) } else { Ok(records) }
+}
+
 fn builder(graph: &GraphArgs, train: &[PathBuf], settings: Settings) -> Result<Builder> {
-    let records = train.iter().map(read_records).collect::<std::result::Result<Vec<_>, _>>()?;
+    let records = train.iter().map(|path| read_questions(path)).collect::<Result<Vec<_>>>()?;
     let meter = Meter::default();
     Ok(Builder::shared(graph.open()?)
         .examples(records.concat())
@@ -69,7 +74,7 @@ fn ask(args: args::Ask, out: &mut impl Write) -> Result {
 }
 
 fn eval(args: args::Eval, out: &mut impl Write) -> Result {
-    let records = read_records(&args.test)?;
+    let records = read_questions(&args.test)?;
     args.out.as_ref().map(|path| check_output(path, &[&args.test])).transpose()?;
     let answerer = Answerer::open(&args.dir)?;
     let linking = if args.oracle { Linking::Oracle } else { Linking::Own };
@@ -86,7 +91,7 @@ fn eval(args: args::Eval, out: &mut impl Write) -> Result {
 }
 
 fn score(args: args::Score, out: &mut impl Write) -> Result {
-    let summary = pgda::data::score(&read_records(&args.gold)?, &read_predictions(&args.predictions)?)?;
+    let summary = pgda::data::score(&read_questions(&args.gold)?, &read_predictions(&args.predictions)?)?;
     Ok(if args.json { print::json(out, &summary) } else { print::summary(out, &summary) }?)
 }
 

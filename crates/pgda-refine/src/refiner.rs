@@ -34,7 +34,7 @@ impl Default for RefineSettings {
             entity_similarity: 0.7,
             relations_per_name: 0,
             forms_per_reading: 64,
-            margin: Some(4.0),
+            margin: Some(3.0),
             exclude_topic: false,
         }
     }

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::time::Duration;
 
-use crate::settings::Augmenter;
+use pgda_augment::Augmenter;
 
 /// A step of a build whose output is kept.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -26,7 +26,7 @@ impl fmt::Display for Stage {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Index => f.pad("index"),
-            Self::Augment(augmenter) => augmenter.fmt(f),
+            Self::Augment(augmenter) => f.pad(augmenter.name()),
             Self::Train => f.pad("train"),
         }
     }

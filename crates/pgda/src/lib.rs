@@ -15,12 +15,13 @@ pub use answerer::Answerer;
 pub use build::Builder;
 pub use error::{Error, Result};
 pub use event::{Event, Stage};
+pub use pgda_augment::Augmenter;
 pub use pgda_data::{Record, read_records};
 pub use pgda_graph::{Answer, Graph, GraphSource, Store};
 pub use pgda_sexpr::Expr;
 pub use query::{query, query_records};
 pub use reply::{Alternative, Reply, Status};
-pub use settings::{AskSettings, Augmenter, Recipe, Settings};
+pub use settings::{AskSettings, Recipe, Settings};
 pub use translate::GraphTranslator;
 pub use {
     pgda_augment as augment, pgda_data as data, pgda_decode as decode, pgda_graph as graph, pgda_model as model,

@@ -1,9 +1,8 @@
 //! Every setting of the pipeline, and the two recipes that give them values.
 
-use std::fmt;
 use std::str::FromStr;
 
-use pgda_augment::{Augmented, Inputs};
+use pgda_augment::Augmenter;
 use pgda_decode::BeamSettings;
 use pgda_model::{AdapterSettings, Module, Precision};
 use pgda_refine::RefineSettings;
@@ -32,48 +31,6 @@ impl FromStr for Recipe {
             "paper" => Ok(Self::Paper),
             _ => Err(Error::Setting(format!("unknown recipe `{text}`: use guided or paper"))),
         }
-    }
-}
-
-/// One of the paper's three ways to write training questions.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Augmenter {
-    /// Single-hop pseudo questions for each relation.
-    Spqg,
-    /// Rewrites of the training questions.
-    Spqr,
-    /// Questions for paths explored backwards from answers.
-    Arpe,
-}
-
-impl Augmenter {
-    /// All three, in the order that a build runs them.
-    pub const ALL: [Self; 3] = [Self::Spqg, Self::Spqr, Self::Arpe];
-
-    /// Runs this augmenter.
-    pub fn run(self, inputs: Inputs, settings: &pgda_augment::Settings, seed: u64) -> Result<Augmented> {
-        let run = match self {
-            Self::Spqg => pgda_augment::spqg,
-            Self::Spqr => pgda_augment::spqr,
-            Self::Arpe => pgda_augment::arpe,
-        };
-        Ok(run(inputs, settings, seed)?)
-    }
-}
-
-impl fmt::Display for Augmenter {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(["spqg", "spqr", "arpe"][*self as usize])
-    }
-}
-
-impl FromStr for Augmenter {
-    type Err = Error;
-
-    fn from_str(text: &str) -> Result<Self> {
-        let found = Self::ALL.into_iter().find(|augmenter| augmenter.to_string().eq_ignore_ascii_case(text));
-        found.ok_or_else(|| Error::Setting(format!("unknown augmenter `{text}`: use spqg, spqr or arpe")))
     }
 }
 
@@ -135,7 +92,7 @@ impl Default for Settings {
                 guided: true,
                 beam: BeamSettings { width: 8, length_penalty: 0.0, margin: Some(8.0), max_tokens: 128 },
                 refine: RefineSettings::default(),
-                least_confidence: 0.001,
+                least_confidence: 0.05,
             },
         }
     }

@@ -33,7 +33,7 @@ impl WriterArgs {
 #[derive(Clone)]
 struct List<T>(Vec<T>);
 
-fn augmenters(text: &str) -> pgda::Result<List<Augmenter>> {
+fn augmenters(text: &str) -> Result<List<Augmenter>, pgda::augment::Error> {
     text.split(',')
         .filter(|_| !text.eq_ignore_ascii_case("none"))
         .map(|name| name.trim().parse())

@@ -32,6 +32,8 @@ fn broken_records() {
         (r#"{"question": "Who?", "sexpr": "(JOIN (R captain)"}"#, "form"),
         (r#"{"question": "Who?", "sexpr": "(JOIN (R captian) dandelion)"}"#, "the nearest is `captain`"),
     ];
+    desk.write("empty.jsonl", "\n");
+    build_fails(&desk, "--graph world.ttl --train empty.jsonl", &["empty.jsonl: it holds no questions"]);
     for (line, cause) in broken {
         desk.write("broken.jsonl", &format!("{sound}\n{line}\n"));
         build_fails(&desk, "--graph world.ttl --train broken.jsonl", &["broken.jsonl, line 2", cause]);

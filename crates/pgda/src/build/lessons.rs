@@ -1,9 +1,9 @@
 //! From records to the pairs of text that the parser is trained on.
 
 use pgda_data::{Notation, Record, score_answers};
-use pgda_graph::Graph;
+use pgda_graph::{Graph, normalize};
 use pgda_refine::{Catalog, Linker, Mentions};
-use pgda_sexpr::{Expr, Prompt, Role};
+use pgda_sexpr::{Candidate, Expr, Prompt, Role};
 use pgda_train::Example;
 
 use crate::answerer::{Answerer, shown_candidates};
@@ -48,16 +48,13 @@ impl Lesson {
         self.form.names(Role::Entity).into_iter().map(|name| name.as_str().to_owned()).collect()
     }
 
-    /// The question passes through the same linker as an asked one, so the parser learns its faults:
-    /// to pass over a wrong candidate, and to name an entity that was missed.
-    pub(super) fn example(&self, catalog: &Catalog, linker: &Linker, prompt: Prompt) -> Result<Example> {
-        let mut candidates = shown_candidates(prompt, linker, &self.record.question)?;
-        let prompt = prompt.render(&self.record.question, &candidates);
-        for iri in self.entities() {
-            candidates.extend(catalog.candidates([iri])?);
-        }
-        let spelled = catalog.lexicon.spell(&self.form, &candidates).map_err(|cause| self.record.invalid(cause))?;
-        Ok(Example { prompt, target: catalog.lexicon.spelling().target(&spelled) })
+    fn example(&self, catalog: &Catalog, prompt: Prompt, shown: &[Candidate], own: &[Candidate]) -> Result<Example> {
+        let spelled =
+            catalog.lexicon.spell(&self.form, &[shown, own].concat()).map_err(|cause| self.record.invalid(cause))?;
+        Ok(Example {
+            prompt: prompt.render(&self.record.question, shown),
+            target: catalog.lexicon.spelling().target(&spelled),
+        })
     }
 
     /// The relations and classes of the form. The schema leaves out a class with no instances, and an absent `TC` relation.
@@ -65,6 +62,37 @@ impl Lesson {
         let named = |role| self.form.names(role).into_iter().map(move |name| (role, name.as_str(), None));
         named(Role::Relation).chain(named(Role::Class)).collect()
     }
+}
+
+/// Questions pass through the same linker as asked ones, so the parser learns to pass over a wrong candidate.
+///
+/// Some come a second time with their own entities not linked. The parser then learns to copy a name that
+/// the graph lacks, which gets no answer, and not to make up a form without it.
+pub(super) fn examples<'a>(
+    catalog: &Catalog,
+    mentions: &Mentions,
+    prompt: Prompt,
+    lessons: impl Iterator<Item = &'a Lesson>,
+) -> Result<Vec<Example>> {
+    const ONE_IN: usize = 8;
+    let linker = Linker::new(catalog, mentions);
+    let (mut examples, mut unlinked) = (Vec::new(), Vec::new());
+    for lesson in lessons {
+        let mut shown = shown_candidates(prompt, &linker, &lesson.record.question)?;
+        let own =
+            lesson.entities().into_iter().map(|iri| catalog.candidates([iri])).collect::<Result<Vec<_>, _>>()?.concat();
+        let example = lesson.example(catalog, prompt, &shown, &own)?;
+
+        let question = normalize(&lesson.record.question);
+        shown.retain(|candidate| {
+            !own.iter().any(|own| own.label == candidate.label && question.contains(&normalize(&own.label)))
+        });
+        unlinked
+            .extend(Some(lesson.example(catalog, prompt, &shown, &own)?).filter(|twin| twin.prompt != example.prompt));
+        examples.push(example);
+    }
+    examples.extend(unlinked.into_iter().step_by(ONE_IN));
+    Ok(examples)
 }
 
 pub(super) fn mentions(catalog: &Catalog, lessons: &[Lesson]) -> Result<Mentions> {

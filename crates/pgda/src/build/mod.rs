@@ -6,7 +6,7 @@ mod stages;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use pgda_augment::{Augmented, EmbeddedWriter};
+use pgda_augment::{Augmented, Augmenter, EmbeddedWriter};
 use pgda_data::Record;
 use pgda_graph::{Graph, Schema};
 use pgda_model::{LanguageModel, ModelFiles, Precision, SentenceEncoder};
@@ -18,7 +18,7 @@ use crate::error::Result;
 use crate::event::{Event, Stage};
 use crate::folder::{Manifest, Site, VERSION};
 use crate::models::ModelRecord;
-use crate::settings::{Augmenter, Settings};
+use crate::settings::Settings;
 
 /// Builds an [`Answerer`].
 pub struct Builder {
@@ -129,7 +129,7 @@ impl Builder {
         let count = self.counter(Stage::Augment(augmenter));
         let progress = &|done, total| count(done as u64, total as u64);
         let inputs = pgda_augment::Inputs { graph: &*self.graph, schema, records, writer, progress };
-        augmenter.run(inputs, &self.settings.augment, self.settings.train.seed)
+        Ok(augmenter.run(inputs, &self.settings.augment, self.settings.train.seed)?)
     }
 
     fn lessons(&self, records: &[Record]) -> Result<Vec<Lesson>> {

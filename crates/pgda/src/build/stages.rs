@@ -4,11 +4,11 @@ use std::fs::{self, File};
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use pgda_augment::EmbeddedWriter;
+use pgda_augment::{Augmenter, EmbeddedWriter};
 use pgda_data::{Record, read_records, write_lines};
 use pgda_graph::{Conventions, LabelIndex, Schema};
 use pgda_model::{LanguageModel, ModelFiles, Passes};
-use pgda_refine::{Catalog, Linker};
+use pgda_refine::Catalog;
 use pgda_train::{Step, Trainer};
 use serde::Serialize;
 use serde_json::json;
@@ -19,7 +19,6 @@ use crate::error::{Error, Result};
 use crate::event::{Event, Stage};
 use crate::folder::{GRAPH, LABELS, LEXICON, MENTIONS, SCHEMA, Site, read_json, write_json};
 use crate::models::ModelRecord;
-use crate::settings::Augmenter;
 
 const SUMMARY: &str = "summary.json";
 const RECORDS: &str = "records.jsonl";
@@ -122,12 +121,7 @@ impl<'a> Stages<'a> {
         let (settings, count) = (&self.builder.settings, self.builder.counter(Stage::Train));
         catalog.lexicon.extend(given.iter().chain(written).flat_map(Lesson::terms));
         let mentions = lessons::mentions(catalog, given)?;
-        let linker = Linker::new(catalog, &mentions);
-        let examples = given
-            .iter()
-            .chain(written)
-            .map(|lesson| lesson.example(catalog, &linker, settings.ask.prompt))
-            .collect::<Result<Vec<_>>>()?;
+        let examples = lessons::examples(catalog, &mentions, settings.ask.prompt, given.iter().chain(written))?;
         if examples.is_empty() {
             return Err(Error::NoExamples);
         }
