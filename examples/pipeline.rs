@@ -1,4 +1,4 @@
-//! The whole pipeline, composed from the crates: what `pgda::Builder` and `pgda::Answerer` do, less the folder.
+//! The whole pipeline, composed from the crates: the core of what `pgda::Builder` and `pgda::Answerer` do.
 //!
 //! `cargo run --release --example pipeline`
 
@@ -8,7 +8,7 @@ use std::sync::Arc;
 use pgda::augment::{EmbeddedWriter, Inputs, arpe, spqg, spqr};
 use pgda::decode::{Guide, beam_search};
 use pgda::model::{LanguageModel, ModelFiles, Passes, Precision, SentenceEncoder};
-use pgda::refine::{Catalog, Entities, Linker, Mentions, Outcome, Reading, Refiner};
+use pgda::refine::{Catalog, Entities, Linker, Links, Mentions, Outcome, Reading, Refiner};
 use pgda::sexpr::{Prompt, Role, Spelling};
 use pgda::train::{Example, Trainer};
 use pgda::{Settings, Store, read_records};
@@ -36,9 +36,9 @@ fn main() -> Result<(), Box<dyn Error>> {
     let mut examples = Vec::new();
     for record in &records {
         let form = graph.resolve(&record.form()?.ok_or("a record has no form")?)?;
-        let linked = linker.link(&record.question)?;
+        let Links { question, candidates: linked, .. } = linker.link(&record.question)?;
         let named = catalog.candidates(form.names(Role::Entity).iter().map(|name| name.as_str()))?;
-        let prompt = Prompt::Guided.render(&record.question, &linked);
+        let prompt = Prompt::Guided.render(&question, &linked);
         examples
             .push(Example { prompt, target: Spelling::Path.target(&lexicon.spell(&form, &[linked, named].concat())?) });
     }
@@ -46,9 +46,9 @@ fn main() -> Result<(), Box<dyn Error>> {
     let adapter = Trainer::new(&model, settings.train).train(&examples)?.adapter;
 
     // Link and decode.
-    let (question, tokenizer) = ("Where was the captain of the Patient Otter born?", model.tokenizer());
-    let candidates = linker.link(question)?;
-    let prompt = tokenizer.encode_prompt(&Prompt::Guided.render(question, &candidates))?;
+    let Links { question, candidates, .. } = linker.link("Where was the captain of the Patient Otter born?")?;
+    let tokenizer = model.tokenizer();
+    let prompt = tokenizer.encode_prompt(&Prompt::Guided.render(&question, &candidates))?;
     let guide = Guide::new(&**graph, schema, lexicon, &candidates, tokenizer.spellings())?;
     let mut readings = Vec::new();
     for beam in beam_search(&mut model.session(Some(&adapter))?, &[(&prompt, &guide)], &settings.ask.beam)?.concat() {
@@ -58,7 +58,10 @@ fn main() -> Result<(), Box<dyn Error>> {
 
     // Refine and execute.
     let encoder = SentenceEncoder::load(&ModelFiles::locate(&settings.encoder)?, Precision::Int8)?;
-    match Refiner::new(&catalog, &encoder, settings.ask.refine).refine(&readings, Entities::Linked(&candidates))? {
+    match Refiner::new(&catalog, &encoder, settings.ask.refine)
+        .refine(&readings, Entities::Linked(&candidates))?
+        .outcome
+    {
         Outcome::Answered { best, .. } => {
             println!("{question}\n{}\n{:?}", graph.shorten(&best.form)?, graph.labels(&best.answers)?)
         }

@@ -13,14 +13,13 @@ from typing import Any
 import torch
 from peft import LoraConfig, PeftModel, get_peft_model
 from sentence_transformers import SentenceTransformer
-from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer
+from transformers import AutoConfig, AutoModel, AutoModelForCausalLM, AutoTokenizer
 
 PARSER = "HuggingFaceTB/SmolLM2-135M-Instruct"
 ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 TEXT = "Which ship from Kettlewick is longer than 52.5 metres? Ask Zoë."
 CHAT = [{"role": "user", "content": "Name a bird."}]
 SENTENCES = ["place of birth", "Who commands the Dandelion, and since when?"]
-BEAM_PROMPTS = ["The lighthouse keeper said", "List three fruits:"]
 
 LLAMA3_ROPE = {
     "rope_type": "llama3",
@@ -61,27 +60,9 @@ def adapter_case(model: Any, name: str, folder: Path, config: LoraConfig) -> dic
     for key, weight in adapted.named_parameters():
         if "lora_B" in key:
             torch.nn.init.normal_(weight, std=0.02)
-    adapted.save_pretrained(str(folder))
+    # One adapter is in PyTorch's own format, as older releases of PEFT saved them.
+    adapted.save_pretrained(str(folder), safe_serialization="llama2" not in name)
     return logits_case(adapted, name, 7, folder)
-
-
-def beam_case(model: Any, prompt: list[int]) -> dict[str, Any]:
-    """Beams that end at a full stop, as few texts reach the end token soon."""
-    end = AutoTokenizer.from_pretrained(PARSER)(".")["input_ids"]
-    output = model.generate(
-        torch.tensor([prompt]),
-        num_beams=4,
-        num_return_sequences=4,
-        max_new_tokens=48,
-        do_sample=False,
-        eos_token_id=end,
-        pad_token_id=end[0],
-        return_dict_in_generate=True,
-        output_scores=True,
-    )
-    beams = [sequence[len(prompt) :].tolist() for sequence in output.sequences]
-    tokens = [beam[: beam.index(end[0])] for beam in beams]
-    return {"prompt": prompt, "end": end, "beams": tokens, "scores": rounded(output.sequences_scores)}
 
 
 def load(name: str) -> Any:
@@ -119,6 +100,28 @@ def tiny_cases(folder: Path, name: str) -> list[dict[str, Any]]:
     return [plain, adapter_case(model, str(path), folder / f"{name}-adapter", config)]
 
 
+def tiny_encoder_cases(folder: Path) -> list[dict[str, Any]]:
+    """Encoders in SimCSE's layout (a bare vocabulary, PyTorch's own format), pooled as its tool does."""
+    cases = []
+    for name, source in [
+        ("unsup-simcse-roberta", "FacebookAI/roberta-base"),
+        ("sup-simcse-bert", "google-bert/bert-base-uncased"),
+    ]:
+        sizes = {"hidden_size": 32, "intermediate_size": 48, "num_hidden_layers": 2, "num_attention_heads": 4}
+        tokenizer, config = AutoTokenizer.from_pretrained(source), AutoConfig.from_pretrained(source, **sizes)
+        model = AutoModel.from_config(config).eval()
+        for weight in model.parameters():
+            torch.nn.init.normal_(weight, std=0.3)
+        config.save_pretrained(folder / name)
+        tokenizer.backend_tokenizer.model.save(str(folder / name))
+        torch.save(model.state_dict(), folder / name / "pytorch_model.bin")
+        for text in [TEXT, *SENTENCES]:
+            output = model(**tokenizer(text, return_tensors="pt"))
+            vector = output.last_hidden_state[0, 0] if "unsup" in name else output.pooler_output[0]
+            cases.append({"model": str(folder / name), "text": text, "vector": rounded(vector / vector.norm())})
+    return cases
+
+
 def write(folder: Path) -> None:
     torch.manual_seed(0)
     cases = real_cases(stride=1)
@@ -126,8 +129,7 @@ def write(folder: Path) -> None:
     cases["logits"].append(adapter_case(load(PARSER), PARSER, folder / "parser-adapter", config))
     for name in ARCHITECTURES:
         cases["logits"] += tiny_cases(folder, name)
-    tokenizer = AutoTokenizer.from_pretrained(PARSER)
-    cases["beams"] = [beam_case(load(PARSER), tokenizer(prompt)["input_ids"]) for prompt in BEAM_PROMPTS]
+    cases["sentences"] += tiny_encoder_cases(folder)
     (folder / "cases.json").write_text(json.dumps(cases))
 
 

@@ -37,7 +37,7 @@ fn main() -> Result {
         ["index", file, store] => {
             Ok(StoreBuilder::new([file]).write(store).map(|store| println!("{}", store.len()))?)
         }
-["draw", store] => draw(&Store::open(store)?),
+        ["draw", store] => draw(&Store::open(store)?),
         ["time", store, records] => time(store, records),
         _ => Err("expected generate, index, draw or time".into()),
     }

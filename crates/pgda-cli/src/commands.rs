@@ -2,14 +2,15 @@
 
 use std::io::{self, BufRead, Write};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use pgda::data::{Alpaca, Notation, Translator, print_lines, read_predictions, write_lines};
 use pgda::graph::{Options, StoreBuilder};
 use pgda::sexpr::{FREEBASE, SparqlConverter};
-use pgda::{Answerer, Builder, GraphTranslator, Record, Settings, read_records};
+use pgda::{Answerer, Builder, Generator, Graph, GraphTranslator, Record, Settings, read_records};
 use pgda_eval::Linking;
 
-use crate::args::{self, Command, Field, GraphArgs, Layout};
+use crate::args::{self, Command, Field, Layout};
 use crate::progress::{Meter, note};
 use crate::{Result, print};
 
@@ -23,6 +24,8 @@ pub fn run(command: Command, out: &mut impl Write) -> Result {
         Command::Query(args) => query(args, out),
         Command::Convert(args) => convert(args, out),
         Command::Augment(args) => augment(args),
+        Command::Train(args) => train(args),
+        Command::Generate(args) => generate(args, out),
     }
 }
 
@@ -31,35 +34,50 @@ fn read_questions(path: &Path) -> Result<Vec<Record>> {
     if records.is_empty() { Err(format!("{}: it holds no questions", path.display()).into()) } else { Ok(records) }
 }
 
-fn builder(graph: &GraphArgs, train: &[PathBuf], settings: Settings) -> Result<Builder> {
+/// The questions are read first, as the graph may take long.
+fn builder(
+    train: &[PathBuf],
+    settings: Settings,
+    graph: impl FnOnce() -> Option<Result<Arc<dyn Graph>>>,
+) -> Result<Builder> {
     let records = train.iter().map(|path| read_questions(path)).collect::<Result<Vec<_>>>()?;
-    let meter = Meter::default();
-    Ok(Builder::shared(graph.open()?)
-        .examples(records.concat())
-        .settings(settings)
-        .progress(move |event| meter.event(event)))
+    let (builder, meter) =
+        (graph().transpose()?.map_or_else(Builder::without_graph, Builder::shared), Meter::default());
+    Ok(builder.examples(records.concat()).settings(settings).progress(move |event| meter.event(event)))
 }
 
 fn build(args: args::Build) -> Result {
-    let mut builder = builder(&args.graph, &args.train, args.settings.settings())?;
+    let mut builder = builder(&args.train, args.settings.settings()?, || Some(args.graph.open()))?;
     if let Some(table) = args.surface_forms {
         builder = builder.surface_forms(table);
     }
     builder.build(&args.out)?;
-    note(format_args!("built {}", args.out.display()));
+    finish(&args.out)
+}
+
+fn train(args: args::Train) -> Result {
+    builder(&args.train, args.settings.settings(None)?, || args.graph.map(|location| args.read.open(&location)))?
+        .train(&args.out)?;
+    finish(&args.out)
+}
+
+fn finish(folder: &Path) -> Result {
+    pgda_eval::plot_training(folder)?;
+    note(format_args!("built {}", folder.display()));
     Ok(())
 }
 
 fn augment(args: args::Augment) -> Result {
     check_output(&args.out, &args.train)?;
-    let augmented = builder(&args.graph, &args.train, args.settings.settings())?.augment(args.augmenter)?;
+    let settings = Settings { writer: args.writer.writer, ..args.recipe.settings(None)? };
+    let augmented = builder(&args.train, settings, || Some(args.graph.open()))?.augment(args.augmenter)?;
     write_lines(&args.out, &augmented.records)?;
     note(format_args!("{}: {}", args.augmenter, augmented.report));
     Ok(())
 }
 
 fn ask(args: args::Ask, out: &mut impl Write) -> Result {
-    let answerer = Answerer::open(&args.dir)?;
+    let answerer = Answerer::open_on(&args.dir, args.on.device)?;
     let mut answer = |question: &str| -> Result {
         let reply = answerer.ask(question.trim_start_matches('\u{feff}').trim())?;
         if args.json { print::json(out, &reply) } else { print::reply(out, &reply) }?;
@@ -76,18 +94,34 @@ fn ask(args: args::Ask, out: &mut impl Write) -> Result {
 fn eval(args: args::Eval, out: &mut impl Write) -> Result {
     let records = read_questions(&args.test)?;
     args.out.as_ref().map(|path| check_output(path, &[&args.test])).transpose()?;
-    let answerer = Answerer::open(&args.dir)?;
+    let mut answerer = Answerer::open_on(&args.dir, args.on.device)?;
+    args.beam.apply(&mut answerer.settings.beam);
+    if args.always_answer {
+        answerer.settings.never_decline();
+    }
     let linking = if args.oracle { Linking::Oracle } else { Linking::Own };
-    let evaluation = {
-        let meter = Meter::default();
-        pgda_eval::evaluate(&answerer, &records, linking, &|done, total| {
-            meter.count("eval", done as u64, total as u64)
-        })?
-    };
+    let evaluation = pgda_eval::evaluate(&answerer, &records, linking, &counter("eval"))?;
     if let Some(path) = &args.out {
         write_lines(path, &evaluation.trials)?;
     }
     Ok(if args.json { print::json(out, &evaluation.report) } else { print::report(out, &evaluation.report) }?)
+}
+
+fn generate(args: args::Generate, out: &mut impl Write) -> Result {
+    let records = read_questions(&args.test)?;
+    args.out.as_ref().map(|path| check_output(path, &[&args.test])).transpose()?;
+    let mut generator = Generator::open(&args.dir, args.on.device)?;
+    args.beam.apply(&mut generator.settings.beam);
+    let generation = pgda_eval::generate(&generator, &records, &counter("generate"))?;
+    if let Some(path) = &args.out {
+        write_lines(path, &generation.beams)?;
+    }
+    Ok(if args.json { print::json(out, &generation.report) } else { print::generation(out, &generation.report) }?)
+}
+
+fn counter(name: &str) -> impl Fn(usize, usize) {
+    let meter = Meter::default();
+    move |done, total| meter.count(name, done as u64, total as u64)
 }
 
 fn score(args: args::Score, out: &mut impl Write) -> Result {

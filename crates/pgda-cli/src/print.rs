@@ -3,8 +3,8 @@
 use std::io::{self, Write};
 
 use pgda::data::{Summary, print_lines};
-use pgda::{Answer, Reply};
-use pgda_eval::Report;
+use pgda::{Answer, Fact, Reply};
+use pgda_eval::{FormScores, GenerationReport, Report};
 use serde::Serialize;
 
 pub fn json(out: &mut impl Write, value: &impl Serialize) -> io::Result<()> {
@@ -22,6 +22,8 @@ pub fn reply(out: &mut impl Write, reply: &Reply) -> io::Result<()> {
         field(out, "answer", [format!("none: {}", reply.status.explanation())])?;
     }
     field(out, "answer", reply.answers.iter().map(labelled))?;
+    field(out, "read as", reply.reading.clone())?;
+    field(out, "because", reply.support.iter().map(fact))?;
     field(out, "form", reply.sexpr.iter().map(ToString::to_string))?;
     field(out, "SPARQL", reply.sparql.iter().flat_map(|sparql| sparql.lines().map(str::to_owned)))?;
     field(out, "confidence", reply.sexpr.as_ref().map(|_| format!("{:.2}", reply.confidence)))?;
@@ -35,6 +37,10 @@ fn labelled(Answer { id, label }: &Answer) -> String {
     if id == label { label.clone() } else { format!("{label} ({id})") }
 }
 
+fn fact(Fact { subject, relation, object }: &Fact) -> String {
+    format!("{} | {} | {}", subject.label, relation.label, object.label)
+}
+
 fn field(out: &mut impl Write, name: &str, lines: impl IntoIterator<Item = String>) -> io::Result<()> {
     let names = [name].into_iter().chain(std::iter::repeat(""));
     names.zip(lines).try_for_each(|(name, line)| writeln!(out, "  {name:<12}{}", one_line(&line)))
@@ -44,25 +50,37 @@ pub fn summary(out: &mut impl Write, summary: &Summary) -> io::Result<()> {
     let counts =
         [("questions", summary.questions), ("not predicted", summary.missing), ("not scored", summary.unscored)];
     for (name, count) in counts.into_iter().filter(|&(name, count)| count > 0 || name == "questions") {
-        writeln!(out, "{name:<16}{count}")?;
+        writeln!(out, "{name:<19}{count}")?;
     }
     figures(out, &[("F1", summary.f1), ("Hits@1", summary.hits_at_1), ("accuracy", summary.accuracy)])
 }
 
 pub fn report(out: &mut impl Write, report: &Report) -> io::Result<()> {
     summary(out, &report.answers)?;
-    let Report { exact_match, in_beam, skeleton, median_seconds, .. } = *report;
+    let Report { answered, linked, calibration_error, skipped, .. } = *report;
+    figures(out, &[("answered", answered), ("linked", linked), ("calibration error", calibration_error)])?;
+    if skipped > 0 {
+        writeln!(out, "{:<19}{skipped}", "skipped forms")?;
+    }
+    forms(out, report.forms, report.median_seconds)
+}
+
+pub fn generation(out: &mut impl Write, report: &GenerationReport) -> io::Result<()> {
+    writeln!(out, "{:<19}{}", "questions", report.questions)?;
+    forms(out, report.forms, report.median_seconds)
+}
+
+fn forms(
+    out: &mut impl Write,
+    FormScores { exact_match, in_beam, skeleton }: FormScores,
+    seconds: f64,
+) -> io::Result<()> {
     figures(
         out,
-        &[
-            ("exact match", exact_match),
-            ("in beam", in_beam),
-            ("skeleton", skeleton),
-            ("median seconds", median_seconds),
-        ],
+        &[("exact match", exact_match), ("in beam", in_beam), ("skeleton", skeleton), ("median seconds", seconds)],
     )
 }
 
 fn figures(out: &mut impl Write, figures: &[(&str, f64)]) -> io::Result<()> {
-    figures.iter().try_for_each(|(name, figure)| writeln!(out, "{name:<16}{figure:.4}"))
+    figures.iter().try_for_each(|(name, figure)| writeln!(out, "{name:<19}{figure:.4}"))
 }

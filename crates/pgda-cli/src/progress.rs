@@ -40,7 +40,7 @@ impl Meter {
             Event::Progress { stage, done, total } => self.count(&stage.to_string(), done, total),
             Event::Finished { stage, summary, took } => {
                 let took = took.map_or("kept".to_owned(), |took| format!("{:.1} s", took.as_secs_f64()));
-                self.say(format_args!("{stage:<5} {took:>8}  {summary}"));
+                self.say(format_args!("{stage:<9} {took:>8}  {summary}"));
             }
             Event::Skipped(reason) => self.say(format_args!("skipped: {reason}")),
             _ => {}
@@ -57,7 +57,7 @@ impl Meter {
         let mut current = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         current.take_if(|task| task.name != name || task.bar.length() != Some(total));
         let task = current.get_or_insert_with(|| {
-            let template = format!("{{prefix:<5}} {{wide_bar}} {amount}, {{eta}} left");
+            let template = format!("{{prefix:<9}} {{wide_bar}} {amount}, {{eta}} left");
             let style = ProgressStyle::with_template(&template).unwrap_or_else(|_| ProgressStyle::default_bar());
             let bar = ProgressBar::new(total)
                 .with_style(style)

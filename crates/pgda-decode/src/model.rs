@@ -17,6 +17,11 @@ pub trait Model {
 
     /// The tokens that end a text.
     fn end_tokens(&self) -> &[u32];
+
+    /// The token that transformers fills a finished sequence with, which sways its diverse beam search.
+    fn padding_token(&self) -> u32 {
+        self.end_tokens()[0]
+    }
 }
 
 impl Model for Session<'_> {
@@ -34,6 +39,10 @@ impl Model for Session<'_> {
 
     fn end_tokens(&self) -> &[u32] {
         self.model().tokenizer().end_tokens()
+    }
+
+    fn padding_token(&self) -> u32 {
+        self.model().padding_token()
     }
 }
 

@@ -1,28 +1,14 @@
 //! One pass over a test set.
 
-use std::time::Instant;
-
 use pgda::data::{Prediction, Summary, score, score_answers};
+use pgda::refine::Catalog;
 use pgda::sexpr::{Name, Role};
-use pgda::{Answerer, Expr, Graph, Record, Status};
+use pgda::{Answerer, Expr, Graph, Question, Record, Reply, Status};
 use serde::Serialize;
 
-use crate::forms::FormMatch;
-
-/// Why an evaluation failed.
-#[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
-pub enum Error {
-    /// A test record is unusable.
-    #[error(transparent)]
-    Data(#[from] pgda::data::Error),
-    /// The graph failed.
-    #[error(transparent)]
-    Graph(#[from] pgda::graph::Error),
-    /// The answerer failed.
-    #[error(transparent)]
-    Answerer(#[from] pgda::Error),
-}
+use crate::error::Error;
+use crate::forms::{FormMatch, FormScores};
+use crate::pace;
 
 /// Where a question's entities come from.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -48,13 +34,18 @@ pub struct Report {
     /// The scores of the answers.
     #[serde(flatten)]
     pub answers: Summary,
-    /// See [`FormMatch::exact_match`].
-    pub exact_match: f64,
-    /// See [`FormMatch::in_beam`].
-    pub in_beam: f64,
-    /// See [`FormMatch::skeleton`].
-    pub skeleton: f64,
-    /// The median time from a question to its reply, asked one at a time.
+    /// The scores of the forms.
+    #[serde(flatten)]
+    pub forms: FormScores,
+    /// The share that got an answer.
+    pub answered: f64,
+    /// Of the questions whose entities are known, the share that had all of them among the candidates.
+    pub linked: f64,
+    /// How far confidence is from accuracy: the mean gap over the answers, in ten bands of confidence.
+    pub calibration_error: f64,
+    /// The candidate forms that timed out or met the graph's budget.
+    pub skipped: usize,
+    /// The median time from a question to its reply, over a sample that is asked one at a time.
     pub median_seconds: f64,
 }
 
@@ -71,15 +62,17 @@ pub struct Trial {
     pub answers: Vec<String>,
     /// The form that was chosen.
     pub sexpr: Option<Expr>,
-    /// The parser's probability for it.
+    /// The chance that the reply is right.
     pub confidence: f32,
     /// The F1 of the answers, if the record gives its own.
     pub f1: Option<f64>,
     /// How the forms compare with the record's.
     #[serde(flatten)]
     pub forms: FormMatch,
-    /// How long the reply took.
-    pub seconds: f64,
+    /// Whether all of the record's entities were among the candidates, if it has any.
+    pub linked: Option<bool>,
+    /// The parser's well-formed beams with their probabilities, best first.
+    pub beams: Vec<(String, f32)>,
 }
 
 /// Asks each record's question. `progress` hears how many are done, and of how many.
@@ -94,26 +87,48 @@ pub fn evaluate(
     let golds = records.iter().map(|record| gold_form(graph, record)).collect::<Result<Vec<_>, _>>()?;
     score(records, &[])?;
 
-    let mut trials = Vec::new();
-    for (record, gold) in records.iter().zip(&golds) {
-        trials.push(try_question(answerer, record, gold.as_ref(), linking)?);
-        progress(trials.len(), records.len());
-    }
+    let entities = records.iter().zip(&golds).map(|(record, gold)| oracle_entities(graph, record, gold.as_ref()));
+    let entities = entities.collect::<Result<Vec<_>, _>>()?;
+    let questions: Vec<Question> = (records.iter().zip(&entities))
+        .map(|(record, entities)| Question {
+            text: &record.question,
+            entities: (linking == Linking::Oracle).then_some(entities),
+        })
+        .collect();
+    let (replies, median_seconds) = pace::run(&questions, progress, |questions| answerer.ask_all(questions))?;
 
+    let skipped = replies.iter().map(|reply| reply.skipped).sum();
+    let mut trials = Vec::new();
+    for (place, reply) in replies.into_iter().enumerate() {
+        trials.push(judge(answerer.catalog(), &records[place], golds[place].as_ref(), &entities[place], reply)?);
+    }
     let predictions: Vec<_> = trials.iter().map(|trial| Prediction::new(&trial.id, trial.answers.clone())).collect();
-    let share = |holds: fn(&FormMatch) -> bool| {
-        trials.iter().filter(|trial| holds(&trial.forms)).count() as f64 / trials.len().max(1) as f64
-    };
-    let mut seconds: Vec<f64> = trials.iter().map(|trial| trial.seconds).collect();
-    seconds.sort_by(f64::total_cmp);
     let report = Report {
         answers: score(records, &predictions)?,
-        exact_match: share(|forms| forms.exact_match),
-        in_beam: share(|forms| forms.in_beam),
-        skeleton: share(|forms| forms.skeleton),
-        median_seconds: seconds.get(seconds.len() / 2).copied().unwrap_or_default(),
+        forms: FormScores::of(trials.iter().map(|trial| trial.forms)),
+        answered: share(trials.iter().map(|trial| trial.status == Status::Answered)),
+        linked: share(trials.iter().filter_map(|trial| trial.linked)),
+        calibration_error: calibration_error(&trials),
+        skipped,
+        median_seconds,
     };
     Ok(Evaluation { report, trials })
+}
+
+/// The share that are true; zero of none.
+pub(crate) fn share(verdicts: impl Iterator<Item = bool>) -> f64 {
+    let (held, all) = verdicts.fold((0, 0), |(held, all), holds| (held + u32::from(holds), all + 1));
+    f64::from(held) / f64::from(all.max(1))
+}
+
+fn calibration_error(trials: &[Trial]) -> f64 {
+    let (mut gaps, mut answers) = ([0.0; 10], 0);
+    for trial in trials.iter().filter(|trial| trial.status == Status::Answered && trial.f1.is_some()) {
+        gaps[((trial.confidence * 10.0) as usize).min(9)] +=
+            f64::from(trial.confidence) - f64::from(trial.f1 == Some(1.0));
+        answers += 1;
+    }
+    gaps.iter().map(|gap| gap.abs()).sum::<f64>() / f64::from(answers.max(1))
 }
 
 /// A form that names what the graph lacks can match no reply, which is the same as having none.
@@ -139,22 +154,25 @@ fn oracle_entities(graph: &dyn Graph, record: &Record, gold: Option<&Expr>) -> p
     }
 }
 
-fn try_question(answerer: &Answerer, record: &Record, gold: Option<&Expr>, linking: Linking) -> Result<Trial, Error> {
-    let (catalog, start) = (answerer.catalog(), Instant::now());
-    let reply = match linking {
-        Linking::Own => answerer.ask(&record.question)?,
-        Linking::Oracle => answerer.ask_about(&record.question, &oracle_entities(&*catalog.graph, record, gold)?)?,
-    };
-    let (seconds, answers) = (start.elapsed().as_secs_f64(), reply.answer_ids());
+fn judge(
+    catalog: &Catalog,
+    record: &Record,
+    gold: Option<&Expr>,
+    entities: &[String],
+    reply: Reply,
+) -> Result<Trial, Error> {
+    let (answers, spelling) = (reply.answer_ids(), catalog.lexicon.spelling());
+    let is_linked = |iri: &String| reply.candidates.iter().any(|candidate| candidate.iri == *iri);
     Ok(Trial {
         id: record.id.clone(),
         forms: gold.map(|gold| FormMatch::of(catalog, gold, &reply)).transpose()?.unwrap_or_default(),
         f1: record.answers.as_ref().map(|_| score_answers(record, &answers).f1),
+        linked: (!entities.is_empty()).then(|| entities.iter().all(is_linked)),
+        beams: reply.beams.iter().map(|beam| (spelling.print(&beam.form), beam.log_prob.exp())).collect(),
         question: reply.question,
         status: reply.status,
         answers,
         sexpr: reply.sexpr,
         confidence: reply.confidence,
-        seconds,
     })
 }

@@ -199,7 +199,7 @@ impl Conventions {
     }
 
     /// The IRI that a name in a setting or a list stands for, without asking the graph.
-    pub(crate) fn expand(&self, name: &str) -> String {
+    pub fn expand(&self, name: &str) -> String {
         let name = name.strip_prefix('<').and_then(|name| name.strip_suffix('>')).unwrap_or(name);
         match name.split_once(':') {
             Some((prefix, local)) => match self.prefixes.get(prefix) {

@@ -24,7 +24,7 @@ pub(crate) fn read<T: serde::de::DeserializeOwned>(files: &ModelFiles, supported
     serde_json::from_value(config).in_file(&path)
 }
 
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Clone, Deserialize)]
 pub(crate) struct Config {
     model_type: String,
     hidden_act: String,
@@ -40,6 +40,7 @@ pub(crate) struct Config {
     #[serde(default)]
     pub tie_word_embeddings: bool,
     eos_token_id: Option<OneOrMany>,
+    pub pad_token_id: Option<i64>,
     sliding_window: Option<usize>,
     #[serde(default)]
     use_sliding_window: bool,
@@ -48,14 +49,14 @@ pub(crate) struct Config {
     rope_parameters: Option<Rope>,
 }
 
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Clone, Deserialize)]
 #[serde(untagged)]
 enum OneOrMany {
     One(u32),
     Many(Vec<u32>),
 }
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Clone, Default, Deserialize)]
 struct Rope {
     rope_type: Option<String>,
     #[serde(rename = "type")]

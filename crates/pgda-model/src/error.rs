@@ -45,6 +45,20 @@ pub enum Error {
         /// The model's context length.
         limit: usize,
     },
+    /// There is not enough memory, by an estimate made before the work starts.
+    #[error(
+        "{task} needs about {:.1} GB of memory, and {:.1} GB are free: choose a smaller model or precision",
+        *needed as f64 / 1e9,
+        *free as f64 / 1e9
+    )]
+    Memory {
+        /// What does not fit.
+        task: &'static str,
+        /// The estimate, in bytes.
+        needed: u64,
+        /// What there is, in bytes.
+        free: u64,
+    },
     /// A tensor operation failed.
     #[error(transparent)]
     Tensor(#[from] candle_core::Error),

@@ -16,12 +16,16 @@ pub(crate) const TOKENIZER_CONFIG: &str = "tokenizer_config.json";
 pub(crate) const CHAT_TEMPLATE: &str = "chat_template.jinja";
 pub(crate) const POOLING: &str = "1_Pooling/config.json";
 pub(crate) const WEIGHTS: &str = "model.safetensors";
+/// What older encoders, such as SimCSE, have in place of `WEIGHTS` and `TOKENIZER`.
+pub(crate) const TORCH_WEIGHTS: &str = "pytorch_model.bin";
+pub(crate) const WORD_PIECES: &str = "vocab.txt";
+pub(crate) const BYTE_PAIRS: [&str; 2] = ["vocab.json", "merges.txt"];
 pub(crate) const WEIGHTS_INDEX: &str = "model.safetensors.index.json";
 
 /// Hears of a download: the file's name, the bytes received, and its size.
 pub type DownloadProgress = Arc<dyn Fn(&str, u64, u64) + Send + Sync>;
 
-/// A folder that holds a model in the layout of transformers, with safetensors weights.
+/// A folder that holds a model in the layout of transformers.
 #[derive(Debug, Clone)]
 pub struct ModelFiles {
     folder: PathBuf,
@@ -60,7 +64,7 @@ impl ModelFiles {
         const SAMPLES: usize = 1024;
         const SAMPLE_BYTES: usize = 4096;
         let mut hasher = blake3::Hasher::new();
-        for name in [CONFIG.to_owned(), TOKENIZER.to_owned()].into_iter().chain(self.weight_files()?) {
+        for name in self.needed()? {
             let bytes = crate::weights::map(&self.path(&name))?;
             hasher.update(&(bytes.len() as u64).to_le_bytes());
             for stretch in bytes.chunks((bytes.len() / SAMPLES).max(SAMPLE_BYTES)) {
@@ -70,8 +74,24 @@ impl ModelFiles {
         Ok(hasher.finalize().to_hex()[..32].to_owned())
     }
 
+    /// The names of the files that the model cannot do without.
+    pub(crate) fn needed(&self) -> Result<Vec<String>> {
+        let small = [CONFIG].iter().chain(self.tokenizer_files()).map(|&name| name.to_owned());
+        Ok(small.chain(self.weight_files()?).collect())
+    }
+
     pub(crate) fn path(&self, name: &str) -> PathBuf {
         self.folder.join(name)
+    }
+
+    pub(crate) fn has(&self, name: &str) -> bool {
+        self.path(name).is_file()
+    }
+
+    /// The files that the tokenizer is read from.
+    pub(crate) fn tokenizer_files(&self) -> &'static [&'static str] {
+        let layouts: [&[&str]; 3] = [&[TOKENIZER], &[WORD_PIECES], &BYTE_PAIRS];
+        layouts.into_iter().find(|names| self.has(names[0])).unwrap_or(layouts[0])
     }
 
     /// The content of a JSON file that a model need not have.
@@ -87,7 +107,8 @@ impl ModelFiles {
             weight_map: BTreeMap<String, String>,
         }
         let Some(index) = self.optional_json::<Index>(WEIGHTS_INDEX)? else {
-            return Ok([WEIGHTS.to_owned()].into());
+            let is_older = !self.has(WEIGHTS) && self.has(TORCH_WEIGHTS);
+            return Ok([if is_older { TORCH_WEIGHTS } else { WEIGHTS }.to_owned()].into());
         };
         let shards: BTreeSet<String> = index.weight_map.into_values().collect();
         match shards.iter().find(|shard| Path::new(shard).file_name() != Some(shard.as_ref())) {

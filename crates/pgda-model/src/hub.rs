@@ -7,7 +7,8 @@ use hf_hub::{HFClientSync, HFError, HFRepositorySync, RepoTypeModel};
 
 use crate::error::{Error, Result};
 use crate::files::{
-    CHAT_TEMPLATE, CONFIG, DownloadProgress, ModelFiles, POOLING, TOKENIZER, TOKENIZER_CONFIG, WEIGHTS, WEIGHTS_INDEX,
+    BYTE_PAIRS, CHAT_TEMPLATE, CONFIG, DownloadProgress, ModelFiles, POOLING, TOKENIZER, TOKENIZER_CONFIG,
+    TORCH_WEIGHTS, WEIGHTS, WEIGHTS_INDEX, WORD_PIECES,
 };
 
 /// Whether `model` has the shape of `name` or `owner/name`.
@@ -50,9 +51,7 @@ impl Repository<'_> {
     fn cached(&self) -> Option<ModelFiles> {
         let config = self.handle.download_file().filename(CONFIG).local_files_only(true).send().ok()?;
         let files = ModelFiles::in_folder(config.parent()?);
-        let needed = files.weight_files().ok()?;
-        let is_whole = needed.iter().map(String::as_str).chain([TOKENIZER]).all(|name| files.path(name).is_file());
-        is_whole.then_some(files)
+        files.needed().ok()?.iter().all(|name| files.has(name)).then_some(files)
     }
 
     /// Fetches the weights last, so that a snapshot that has them is whole.
@@ -66,16 +65,21 @@ impl Repository<'_> {
             Err(HFError::EntryNotFound { .. } | HFError::Forbidden { .. }) if optional => Ok(false),
             Err(error) => Err(explain(self.model, name, &error)),
         };
-        fetch(TOKENIZER, false)?;
+        if !fetch(TOKENIZER, true)? && !fetch(WORD_PIECES, true)? {
+            fetch(BYTE_PAIRS[0], true)?;
+        }
         for name in [TOKENIZER_CONFIG, CHAT_TEMPLATE, POOLING] {
             fetch(name, true)?;
         }
         let files = ModelFiles::in_folder(snapshot);
-        if !fetch(WEIGHTS, true)? {
-            fetch(WEIGHTS_INDEX, true)?;
-            for shard in files.weight_files()? {
-                fetch(&shard, false)?;
-            }
+        for name in files.tokenizer_files().iter().filter(|name| !files.has(name)) {
+            fetch(name, false)?;
+        }
+        if !fetch(WEIGHTS, true)? && !fetch(WEIGHTS_INDEX, true)? {
+            fetch(TORCH_WEIGHTS, true)?;
+        }
+        for name in files.weight_files()?.iter().filter(|name| !files.has(name)) {
+            fetch(name, false)?;
         }
         Ok(files)
     }

@@ -1,10 +1,11 @@
 //! Decoding: a growing tree of tokens, each read once.
 
-use candle_core::{DType, Device, Tensor};
+use candle_core::{DType, Tensor};
 
 use crate::adapter::Adapter;
 use crate::error::{Error, Result};
-use crate::llama::{LanguageModel, Purpose};
+use crate::llama::LanguageModel;
+use crate::pass::Pass;
 use crate::tree::{Node, TokenTree};
 
 /// One layer's keys and values, a row for each node that has been read.
@@ -18,7 +19,7 @@ impl Cache {
     pub(crate) fn extend(&mut self, new: &Tensor) -> Result<Tensor> {
         let (before, needed) = (self.used, self.used + new.dim(0)?);
         if needed > self.rows.dim(0)? {
-            let larger = Tensor::zeros((2 * needed, new.dim(1)?), DType::F32, &Device::Cpu)?;
+            let larger = Tensor::zeros((2 * needed, new.dim(1)?), DType::F32, new.device())?;
             larger.slice_set(&self.rows, 0, 0)?;
             self.rows = larger;
         }
@@ -43,7 +44,7 @@ impl LanguageModel {
         adapter.map(|adapter| adapter.check_fits(self)).transpose()?;
         let empty = || {
             Ok(Cache {
-                rows: Tensor::zeros((1, 2 * self.config.heads().key_width()), DType::F32, &Device::Cpu)?,
+                rows: Tensor::zeros((1, 2 * self.config.heads().key_width()), DType::F32, self.ops.device())?,
                 used: 0,
             })
         };
@@ -83,7 +84,7 @@ impl Session<'_> {
         let first = self.caches[0].used;
         let nodes: Vec<Node> =
             nodes.iter().map(|&node| if node.index() < first { self.tree.repeat(node) } else { node }).collect();
-        self.model.forward(&self.tree, first, &nodes, self.adapter, Purpose::Decoding(&mut self.caches))
+        Pass::new(self.model, self.adapter, &self.tree, first)?.after(&mut self.caches).logits(&nodes)
     }
 
     /// Forgets all nodes but the `nodes` first ones, such as a prompt that more sequences will share.

@@ -4,7 +4,7 @@
 //! pullbacks. candle's own backward pass would hold every activation to the end, zero and add a
 //! buffer for each, and do those sums on spinning threads that fight the kernels for the cores.
 
-use candle_core::{Device, Result, Tensor};
+use candle_core::{Result, Tensor};
 
 use crate::ops::{Ops, Pullback};
 
@@ -32,13 +32,8 @@ impl Tape {
         self.0.push(Entry::Join);
     }
 
-    pub(crate) fn clear(&mut self) {
-        self.0.clear();
-    }
-
-    /// Adds the gradient of the last output, a single number, to `for_weights`.
-    pub(crate) fn rewind(self, ops: &dyn Ops, for_weights: &mut [f32]) -> Result<()> {
-        let mut gradient = Tensor::new(1.0_f32, &Device::Cpu)?;
+    /// Takes the gradient for the last output back to the first input, adding to `for_weights` on the way.
+    pub(crate) fn rewind(self, ops: &dyn Ops, mut gradient: Tensor, for_weights: &mut [f32]) -> Result<Tensor> {
         let mut past_branch = gradient.clone();
         for entry in self.0.into_iter().rev() {
             match entry {
@@ -47,6 +42,6 @@ impl Tape {
                 Entry::Fork => gradient = ops.add(&gradient, &past_branch)?,
             }
         }
-        Ok(())
+        Ok(gradient)
     }
 }

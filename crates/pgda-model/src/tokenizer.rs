@@ -4,11 +4,9 @@ use std::fs;
 use std::path::PathBuf;
 use std::sync::OnceLock;
 
-use minijinja::syntax::SyntaxConfig;
-use minijinja::{Environment, ErrorKind, Value, context};
-
 use crate::error::{Error, InFile, Result};
 use crate::files::{CHAT_TEMPLATE, ModelFiles, TOKENIZER, TOKENIZER_CONFIG};
+use crate::template::{Template, render};
 
 /// Marks a place that no token may span. Unicode keeps this code point for a program's own use.
 const BREAK: char = '\u{FDD0}';
@@ -95,37 +93,53 @@ impl Tokenizer {
         &self.end_tokens
     }
 
-    /// The tokens of `text` alone.
+    /// The tokens of `text` where it goes on from other text.
     pub fn encode(&self, text: &str) -> Result<Vec<u32>> {
-        self.encode_pieces(&self.break_special_tokens(text))
+        // SentencePiece puts a space before a text that stands alone, but not before one that follows a line.
+        let (text, line) = (self.break_special_tokens(text), self.encode_pieces("a\n")?);
+        match self.encode_pieces(&format!("a\n{text}"))?.strip_prefix(&line[..]) {
+            Some(tokens) => Ok(tokens.to_vec()),
+            None => self.encode_pieces(&text),
+        }
     }
 
     /// The tokens of `text` as the start of a sequence, after the start token if the model has one.
     pub fn encode_prompt(&self, text: &str) -> Result<Vec<u32>> {
-        Ok([self.start_tokens.clone(), self.encode(text)?].concat())
+        Ok([self.start_tokens.clone(), self.encode_pieces(&self.break_special_tokens(text))?].concat())
+    }
+
+    /// The tokens of `prompt` in a template. The start token comes first, whether or not a file's template writes it.
+    pub fn encode_in(&self, template: &Template, prompt: &str) -> Result<Vec<u32>> {
+        let turn = [Message { speaker: Speaker::User, text: prompt.to_owned() }];
+        match template {
+            Template::None => self.encode_prompt(prompt),
+            Template::Chat => self.encode_chat(&turn),
+            Template::Jinja(source) => {
+                let text = self
+                    .render(source, &turn)
+                    .map_err(|cause| Error::Invalid(format!("the template failed: {cause}")))?;
+                let tokens = self.encode_pieces(&text)?;
+                Ok([&self.start_tokens, tokens.strip_prefix(&self.start_tokens[..]).unwrap_or(&tokens)].concat())
+            }
+        }
     }
 
     /// The tokens of a chat in the model's template, up to where the model's reply begins.
     pub fn encode_chat(&self, messages: &[Message]) -> Result<Vec<u32>> {
-        let path = self.path.with_file_name(TOKENIZER_CONFIG);
-        let template = self
+        let fault = |cause: &str| Error::file(&self.path.with_file_name(TOKENIZER_CONFIG), cause);
+        let source = self
             .chat_template
             .as_ref()
-            .ok_or_else(|| Error::file(&path, "the model has no chat template: use an instruct model"))?;
-        let turn = |message: &Message| {
-            let role = ["system", "user", "assistant"][message.speaker as usize];
-            context!(role, content => self.break_special_tokens(&message.text))
-        };
-        let values = context!(
-            messages => messages.iter().map(turn).collect::<Vec<_>>(),
-            add_generation_prompt => true,
-            enable_thinking => false,
-            bos_token => token_text(&self.settings, "bos_token").unwrap_or_default(),
-            eos_token => token_text(&self.settings, "eos_token").unwrap_or_default(),
-        );
-        let text = render(template, values)
-            .map_err(|cause| Error::file(&path, format!("the chat template failed: {cause}")))?;
-        self.encode_pieces(&text)
+            .ok_or_else(|| fault("the model has no chat template: use an instruct model"))?;
+        self.encode_pieces(
+            &self.render(source, messages).map_err(|cause| fault(&format!("the chat template failed: {cause}")))?,
+        )
+    }
+
+    fn render(&self, source: &str, messages: &[Message]) -> Result<String, minijinja::Error> {
+        let as_text = |message: &Message| Message { text: self.break_special_tokens(&message.text), ..*message };
+        let token = |name| token_text(&self.settings, name).unwrap_or_default();
+        render(source, &messages.iter().map(as_text).collect::<Vec<_>>(), token("bos_token"), token("eos_token"))
     }
 
     /// The text of `tokens`, without special tokens.
@@ -166,16 +180,6 @@ impl Tokenizer {
         }
         Ok(tokens)
     }
-}
-
-/// Renders a template with the settings that transformers uses.
-fn render(template: &str, values: Value) -> Result<String, minijinja::Error> {
-    let mut environment = Environment::new();
-    environment.set_syntax(SyntaxConfig::builder().trim_blocks(true).lstrip_blocks(true).build()?);
-    environment.add_function("raise_exception", |message: String| {
-        Err::<String, _>(minijinja::Error::new(ErrorKind::InvalidOperation, message))
-    });
-    environment.render_str(template, values)
 }
 
 /// Byte-level vocabularies spell the 68 bytes that do not print as the characters from U+0100 on.

@@ -1,13 +1,12 @@
-//! Reading tensors from memory-mapped safetensors files.
+//! Reading tensors from memory-mapped safetensors files, or from PyTorch's own.
 
 use std::collections::HashMap;
+use std::fmt::Display;
 use std::fs::File;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use candle_core::{Device, Tensor};
-use half::slice::HalfFloatSliceExt;
-use half::{bf16, f16};
 use memmap2::Mmap;
 use safetensors::{Dtype, SafeTensors};
 
@@ -20,11 +19,9 @@ pub(crate) fn map(path: &Path) -> Result<Mmap> {
     unsafe { Mmap::map(&file) }.in_file(path)
 }
 
-struct Entry {
-    file: usize,
-    dtype: Dtype,
-    shape: Vec<usize>,
-    bytes: Range<usize>,
+enum Entry {
+    Mapped { file: usize, dtype: Dtype, shape: Vec<usize>, bytes: Range<usize> },
+    Loaded(Tensor),
 }
 
 /// Named tensors, from one file or several shards.
@@ -43,14 +40,22 @@ impl Weights {
     /// Opens `paths`. Errors about a tensor name `place`.
     pub(crate) fn open(place: &Path, paths: &[PathBuf]) -> Result<Self> {
         let mut weights = Self { place: place.to_owned(), files: Vec::new(), entries: HashMap::new() };
-        for (file, path) in paths.iter().enumerate() {
-            let bytes = map(path)?;
-            let (header_length, header) = SafeTensors::read_metadata(&bytes)
-                .map_err(|cause| Error::file(path, format!("damaged weights: {cause}")))?;
+        for path in paths {
+            let damaged = |cause: &dyn Display| Error::file(path, format!("damaged weights: {cause}"));
+            let (bytes, file) = (map(path)?, weights.files.len());
+            if path.extension().is_some_and(|ending| ending == "bin") {
+                // candle reads the tensors out of the pickle, and runs none of its code.
+                let tensors = candle_core::pickle::read_all(path).map_err(|cause| damaged(&cause))?;
+                weights.entries.extend(tensors.into_iter().map(|(name, tensor)| (name, Entry::Loaded(tensor))));
+                continue;
+            }
+            let (header_length, header) = SafeTensors::read_metadata(&bytes).map_err(|cause| damaged(&cause))?;
             let data = size_of::<u64>() + header_length;
             for (name, info) in header.tensors() {
                 let bytes = data + info.data_offsets.0..data + info.data_offsets.1;
-                weights.entries.insert(name, Entry { file, dtype: info.dtype, shape: info.shape.clone(), bytes });
+                weights
+                    .entries
+                    .insert(name, Entry::Mapped { file, dtype: info.dtype, shape: info.shape.clone(), bytes });
             }
             weights.files.push(bytes);
         }
@@ -65,37 +70,40 @@ impl Weights {
         self.entries.contains_key(name)
     }
 
-    fn entry(&self, name: &str, shape: &[usize]) -> Result<(Dtype, &[u8])> {
-        let fault = |cause| Error::file(&self.place, format!("the tensor `{name}` {cause}"));
-        let entry = self.entries.get(name).ok_or_else(|| fault("is missing".to_owned()))?;
-        if entry.shape != shape {
-            return Err(fault(format!("has the shape {:?}, where {shape:?} is needed", entry.shape)));
+    fn entry(&self, name: &str, wanted: &[usize]) -> Result<&Entry> {
+        let fault = |cause| Err(Error::file(&self.place, format!("the tensor `{name}` {cause}")));
+        let Some(entry) = self.entries.get(name) else { return fault("is missing".to_owned()) };
+        let (shape, is_float) = match entry {
+            Entry::Mapped { dtype, shape, .. } => (&shape[..], matches!(dtype, Dtype::F32 | Dtype::BF16 | Dtype::F16)),
+            Entry::Loaded(tensor) => (tensor.dims(), tensor.dtype().is_float()),
+        };
+        if shape != wanted {
+            return fault(format!("has the shape {shape:?}, where {wanted:?} is needed"));
         }
-        if !matches!(entry.dtype, Dtype::F32 | Dtype::BF16 | Dtype::F16) {
-            return Err(fault(format!("holds {:?}; only F32, BF16 and F16 are supported", entry.dtype)));
-        }
-        Ok((entry.dtype, &self.files[entry.file][entry.bytes.clone()]))
+        if is_float { Ok(entry) } else { fault("is of a type that is not supported: use F32, BF16 or F16".to_owned()) }
     }
 
     /// Appends the tensor's values to `values`.
     pub(crate) fn append_to(&self, values: &mut Vec<f32>, name: &str, shape: &[usize]) -> Result<()> {
         match self.entry(name, shape)? {
-            (Dtype::F32, bytes) => values.extend(bytes.as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes))),
-            (Dtype::BF16, bytes) => {
-                values.extend(bytes.as_chunks().0.iter().map(|&bytes| bf16::from_le_bytes(bytes).to_f32()))
+            // The common case, without candle's copies: it decides how soon a command starts.
+            Entry::Mapped { file, dtype: Dtype::BF16, bytes, .. } => {
+                let halves = self.files[*file][bytes.clone()].as_chunks().0.iter();
+                values.extend(halves.map(|&bytes| f32::from_bits(u32::from(u16::from_le_bytes(bytes)) << 16)));
             }
-            (_, bytes) => {
-                let halves: Vec<f16> = bytes.as_chunks().0.iter().map(|&bytes| f16::from_le_bytes(bytes)).collect();
-                values.extend(halves.to_f32_vec());
-            }
+            _ => values.extend(self.tensor(name, shape)?.flatten_all()?.to_vec1::<f32>()?),
         }
         Ok(())
     }
 
     /// The tensor in the type that it is stored in.
     pub(crate) fn stored(&self, name: &str, shape: &[usize]) -> Result<Tensor> {
-        let (dtype, bytes) = self.entry(name, shape)?;
-        Ok(Tensor::from_raw_buffer(bytes, dtype.try_into()?, shape, &Device::Cpu)?)
+        Ok(match self.entry(name, shape)? {
+            Entry::Mapped { file, dtype, bytes, .. } => {
+                Tensor::from_raw_buffer(&self.files[*file][bytes.clone()], (*dtype).try_into()?, shape, &Device::Cpu)?
+            }
+            Entry::Loaded(tensor) => tensor.contiguous()?,
+        })
     }
 
     /// The tensor in `f32`.

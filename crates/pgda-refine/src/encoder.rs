@@ -15,6 +15,11 @@ impl Encoder for pgda_model::SentenceEncoder {
     }
 }
 
+/// The similarity of two of an encoder's vectors, from -1 to 1.
+pub fn similarity(a: &[f32], b: &[f32]) -> f32 {
+    a.iter().zip(b).map(|(a, b)| a * b).sum()
+}
+
 /// Of `pool`, the at most `limit` things whose text is at least `floor` similar to `wanted`, nearest first.
 pub(crate) fn nearest<T>(
     encoder: &dyn Encoder,
@@ -29,7 +34,7 @@ pub(crate) fn nearest<T>(
     let texts: Vec<&str> = pool.iter().map(|(_, text)| *text).chain([wanted]).collect();
     let mut vectors = encoder.encode(&texts)?;
     let wanted = vectors.pop().unwrap_or_default();
-    let similarities = vectors.iter().map(|vector| vector.iter().zip(&wanted).map(|(a, b)| a * b).sum::<f32>());
+    let similarities = vectors.iter().map(|vector| similarity(vector, &wanted));
     let mut ranked: Vec<_> = similarities.zip(pool).filter(|(similarity, _)| *similarity >= floor).collect();
     ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
     Ok(ranked.into_iter().take(limit).map(|(_, (thing, _))| thing).collect())

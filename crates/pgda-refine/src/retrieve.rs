@@ -9,7 +9,8 @@ use pgda_sexpr::{Candidate, Expr, Literal, LiteralKind, Name, Role};
 use crate::catalog::Catalog;
 use crate::encoder::{Encoder, nearest};
 use crate::error::Result;
-use crate::refiner::RefineSettings;
+use crate::link::english::{is_function_word, is_typo};
+use crate::settings::RefineSettings;
 
 /// How many names each look-up in the label index gives the encoder to rank.
 const POOL: usize = 24;
@@ -61,7 +62,7 @@ impl<'a> Retriever<'a> {
     }
 
     fn find_entities(&self, name: &str) -> Result<Vec<String>> {
-        let RefineSettings { entities_per_name: limit, entity_similarity: floor, .. } = *self.settings;
+        let RefineSettings { entities_per_name: limit, entity_similarity: floor, same_words, .. } = *self.settings;
         let candidates = self.entities.candidates();
         let wanted = normalize(name);
         let by_name = candidates.iter().filter(|candidate| candidate.name == name).collect_vec();
@@ -87,8 +88,18 @@ impl<'a> Retriever<'a> {
             similar.extend(labels.with_words(&[word], POOL / 2)?);
         }
         pool.extend(similar.iter().filter_map(|found| Some((entity_of(found)?, found.name.as_str()))));
+        // An encoder makes little of a misspelled word.
+        let mistyped = similar
+            .iter()
+            .filter(|found| found.distance == 1 && is_typo(&wanted, &found.name))
+            .filter_map(entity_of)
+            .collect_vec();
+        if same_words && !mistyped.is_empty() {
+            return Ok(mistyped.into_iter().take(limit).collect());
+        }
+        pool.retain(|(_, other)| !same_words || have_same_words(&wanted, &normalize(other)));
         let found = nearest(self.encoder, name, pool.into_iter().unique().collect(), usize::MAX, floor)?;
-        Ok(found.into_iter().unique().take(limit).collect())
+        Ok(mistyped.into_iter().chain(found).unique().take(limit).collect())
     }
 
     /// The relations within two hops of the form's entities, or the classes, that are most like `name`.
@@ -111,14 +122,15 @@ impl<'a> Retriever<'a> {
         Ok(found.into_iter().map(str::to_owned).collect())
     }
 
-    /// The form with each string spelled as the graph spells it, where they differ only in case or accents.
+    /// The form with each string spelled as the graph spells it, where they differ only in case, accents or one typo.
     pub(crate) fn respell_strings(&self, form: &Expr) -> Result<Expr> {
         let mut respelled: HashMap<&Literal, Literal> = HashMap::new();
         for literal in form.literals().into_iter().filter(|literal| literal.kind == LiteralKind::String) {
-            let matches = self.catalog.labels.exact(&normalize(&literal.text), POOL)?;
+            let text = normalize(&literal.text);
+            let matches = self.catalog.labels.near(&text, 1, POOL)?;
             let values = matches
                 .iter()
-                .filter(|found| found.kind == NameKind::Value)
+                .filter(|found| found.kind == NameKind::Value && (found.distance == 0 || is_typo(&text, &found.name)))
                 .map(|found| found.term.as_str())
                 .collect_vec();
             if let Some(&text) = values.first().filter(|_| !values.contains(&literal.text.as_str())) {
@@ -127,6 +139,19 @@ impl<'a> Retriever<'a> {
         }
         Ok(form.map_literals(|literal| respelled.get(literal).unwrap_or(literal).clone()))
     }
+}
+
+/// Whether one normalised name holds all words of the other, but for typos. "Sean Lennon" is not John Lennon, however alike they seem.
+fn have_same_words(a: &str, b: &str) -> bool {
+    let is_same = |a: &str, b: &str| a == b || is_typo(a, b);
+    let is_within = |inner: &str, outer: &str| {
+        inner
+            .split(' ')
+            .filter(|word| !is_function_word(word))
+            .all(|word| outer.split(' ').any(|other| is_same(word, other)))
+    };
+    // One word of a longer name says too little: a made-up "New Zorbia" is not "New".
+    is_within(a, b) || b.contains(' ') && is_within(b, a)
 }
 
 fn entity_of(found: &Match) -> Option<String> {

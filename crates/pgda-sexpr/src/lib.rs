@@ -21,5 +21,5 @@ pub use name::{Name, Relation, Role, local_name};
 pub use pattern::Pattern;
 pub use spargebra;
 pub use sparql::{Conversion, Note, SparqlConverter, SparqlQuery, sparql_string};
-pub use spelling::{Candidate, Lexicon, Prompt, Spelling, path};
+pub use spelling::{Candidate, Lexicon, Prompt, Refusal, Spelling, path};
 pub use vocabulary::{FREEBASE, Vocabulary};

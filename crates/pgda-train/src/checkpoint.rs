@@ -9,10 +9,13 @@ use safetensors::tensor::TensorView;
 use safetensors::{Dtype, SafeTensors};
 
 use crate::error::{Error, Result};
+use crate::log::Step;
 use crate::optimizer::AdamW;
 
 const VERSION: &str = "1";
-const TENSORS: [&str; 4] = ["weights", "first_moments", "second_moments", "losses"];
+const TENSORS: [&str; 4] = ["weights", "first_moments", "second_moments", "unseen_weights"];
+/// The log is a tensor of JSON text, since the header has a limit on its size.
+const LOG: &str = "log";
 
 type Fault = Box<dyn std::error::Error>;
 
@@ -20,7 +23,9 @@ type Fault = Box<dyn std::error::Error>;
 pub(crate) struct State {
     pub optimizer: AdamW,
     /// One for each step that is done.
-    pub losses: Vec<f32>,
+    pub log: Vec<Step>,
+    /// The weights of [`Trained::unseen`](crate::Trained::unseen) so far; empty if there are none.
+    pub unseen: Vec<f32>,
 }
 
 /// Where one run keeps its state. `run` tells it from runs with other examples or settings.
@@ -48,21 +53,23 @@ impl Checkpoint<'_> {
             return Ok(None);
         }
         let file = SafeTensors::deserialize(bytes)?;
-        let [weights, first, second, losses] = TENSORS.map(|name| {
+        let [weights, first, second, unseen] = TENSORS.map(|name| {
             file.tensor(name)
                 .map(|tensor| tensor.data().as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes)).collect())
         });
-        Ok(Some(State { optimizer: AdamW { weights: weights?, first: first?, second: second? }, losses: losses? }))
+        let optimizer = AdamW { weights: weights?, first: first?, second: second? };
+        Ok(Some(State { optimizer, log: serde_json::from_slice(file.tensor(LOG)?.data())?, unseen: unseen? }))
     }
 
     pub(crate) fn save(&self, state: &State) -> Result<()> {
         self.write(state).map_err(|cause| Error::checkpoint(self.path, cause))
     }
 
-    fn write(&self, State { optimizer, losses }: &State) -> Result<(), Fault> {
-        let lists = [&optimizer.weights, &optimizer.first, &optimizer.second, losses];
+    fn write(&self, State { optimizer, log, unseen }: &State) -> Result<(), Fault> {
+        let lists = [&optimizer.weights, &optimizer.first, &optimizer.second, unseen];
         let bytes = lists.map(|values| values.iter().map(|value| value.to_le_bytes()).collect::<Vec<_>>());
-        let mut tensors = Vec::new();
+        let log = serde_json::to_vec(log)?;
+        let mut tensors = vec![(LOG, TensorView::new(Dtype::U8, vec![log.len()], &log)?)];
         for (name, bytes) in TENSORS.into_iter().zip(&bytes) {
             tensors.push((name, TensorView::new(Dtype::F32, vec![bytes.len()], bytes.as_flattened())?));
         }

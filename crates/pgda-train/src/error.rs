@@ -12,10 +12,10 @@ pub enum Error {
     #[error("there are no training examples")]
     NoExamples,
     /// An example cannot be trained on.
-    #[error("training example {number} {cause}")]
+    #[error("the training example that begins {prompt:?} {cause}")]
     Example {
-        /// Its place in the list, from one.
-        number: usize,
+        /// The start of its prompt.
+        prompt: String,
         /// What is wrong with it.
         cause: String,
     },
@@ -36,7 +36,10 @@ pub enum Error {
         /// What went wrong.
         cause: String,
     },
-    /// The model failed.
+    /// The caller's score failed.
+    #[error("scoring the held-out examples failed: {0}")]
+    Score(Box<dyn std::error::Error + Send + Sync>),
+    /// The model failed, or the run would not fit in memory.
     #[error(transparent)]
     Model(#[from] pgda_model::Error),
 }

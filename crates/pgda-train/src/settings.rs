@@ -1,6 +1,9 @@
 use std::f32::consts::PI;
+use std::str::FromStr;
 
 use pgda_model::AdapterSettings;
+use rand::SeedableRng;
+use rand_chacha::ChaCha8Rng;
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
@@ -13,6 +16,34 @@ pub enum Schedule {
     Linear,
     /// Along half a cosine, to zero.
     Cosine,
+    /// Not at all.
+    Constant,
+}
+
+impl FromStr for Schedule {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        match text.to_lowercase().as_str() {
+            "linear" => Ok(Self::Linear),
+            "cosine" => Ok(Self::Cosine),
+            "constant" => Ok(Self::Constant),
+            _ => Err(Error::Setting("the schedule must be linear, cosine or constant")),
+        }
+    }
+}
+
+/// What held-out examples are for. They are scored after each epoch that leaves them out.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Stopping {
+    /// The run keeps its best epoch, and stops when so many in a row were no better.
+    Early {
+        /// The number of epochs to wait.
+        patience: usize,
+    },
+    /// The run goes to its end, and trains on them too in the last third of its epochs, so that no example is wasted.
+    Rejoin,
 }
 
 /// Everything that decides what a run learns, besides the model and the examples.
@@ -37,7 +68,11 @@ pub struct TrainSettings {
     pub weight_decay: f32,
     /// The share of LoRA's inputs that are dropped.
     pub dropout: f32,
-    /// Decides the first weights, the order of examples and dropout.
+    /// The share of the examples that are held out.
+    pub holdout: f32,
+    /// What they are for.
+    pub stopping: Stopping,
+    /// Decides the first weights, the held-out examples, the order of examples and dropout.
     pub seed: u64,
 }
 
@@ -53,6 +88,8 @@ impl Default for TrainSettings {
             clip: 1.0,
             weight_decay: 0.0,
             dropout: 0.0,
+            holdout: 0.0,
+            stopping: Stopping::Early { patience: 3 },
             seed: 0,
         }
     }
@@ -63,15 +100,36 @@ impl TrainSettings {
     pub fn check(&self) -> Result<()> {
         let is_positive = |value: f32| value > 0.0 && value.is_finite();
         let rules = [
-            (self.epochs > 0, "there must be at least one epoch"),
+            ((1..=10_000).contains(&self.epochs), "there must be from 1 to 10,000 epochs"),
+            ((0.0..1.0).contains(&self.holdout), "the held-out share must be at least 0 and below 1"),
             (self.batch > 0, "a batch must hold at least one example"),
             (is_positive(self.learning_rate), "the learning rate must be above zero"),
+            (is_positive(self.adapter.alpha), "alpha must be above zero"),
             (is_positive(self.clip), "the gradient's clipping length must be above zero"),
             ((0.0..=1.0).contains(&self.warmup), "the warm-up must be a share from 0 to 1"),
             ((0.0..1.0).contains(&self.dropout), "dropout must be at least 0 and below 1"),
             ((0.0..=1.0).contains(&self.weight_decay), "weight decay must be from 0 to 1"),
         ];
         rules.into_iter().find(|(holds, _)| !holds).map_or(Ok(()), |(_, rule)| Err(Error::Setting(rule)))
+    }
+
+    /// The things to train on, and those to hold out. Both keep their order.
+    pub fn hold_out<T>(&self, things: Vec<T>) -> (Vec<T>, Vec<T>) {
+        let count = ((things.len() as f32 * self.holdout).round() as usize).min(things.len().saturating_sub(1));
+        let mut is_held = vec![false; things.len()];
+        for place in rand::seq::index::sample(&mut ChaCha8Rng::seed_from_u64(self.seed), things.len(), count) {
+            is_held[place] = true;
+        }
+        let mut is_held = is_held.into_iter();
+        things.into_iter().partition(|_| is_held.next() == Some(false))
+    }
+
+    /// The number of epochs, from the first, that leave the held-out examples out.
+    pub(crate) fn epochs_held_out(&self) -> usize {
+        match self.stopping {
+            Stopping::Early { .. } => self.epochs,
+            Stopping::Rejoin => self.epochs - self.epochs.div_ceil(3),
+        }
     }
 
     /// The rate for the step after `done` of `steps`.
@@ -85,6 +143,7 @@ impl TrainSettings {
             * match self.schedule {
                 Schedule::Linear => 1.0 - progress,
                 Schedule::Cosine => 0.5 + 0.5 * (PI * progress).cos(),
+                Schedule::Constant => 1.0,
             }
     }
 }
@@ -98,5 +157,16 @@ mod tests {
         let settings = TrainSettings { learning_rate: 1.0, warmup: 0.33, ..TrainSettings::default() };
         let rates: Vec<f32> = (0..6).map(|done| settings.learning_rate_at(done, 6)).collect();
         assert_eq!(rates, [0.5, 1.0, 1.0, 0.75, 0.5, 0.25]);
+    }
+
+    #[test]
+    fn a_split_follows_the_seed_and_leaves_something_to_train_on() {
+        let split =
+            |holdout, seed, count| TrainSettings { holdout, seed, ..Default::default() }.hold_out((0..count).collect());
+        let (kept, held) = split(0.1, 0, 50);
+        assert_eq!((kept.len(), held.len()), (45, 5));
+        assert!(held.iter().all(|thing: &u32| !kept.contains(thing)));
+        assert!(split(0.1, 0, 50).1 == held && split(0.1, 1, 50).1 != held);
+        assert_eq!(split(0.9, 0, 1), (vec![0], vec![]));
     }
 }

@@ -2,17 +2,33 @@
 
 use std::path::Path;
 
-use pgda_decode::{Free, Guide, beam_search};
-use pgda_graph::{GraphSource, LabelIndex};
-use pgda_model::{Adapter, LanguageModel, Passes};
-use pgda_refine::{Catalog, Entities, Grounded, Linker, Mentions, Outcome, Reading, Refiner};
-use pgda_sexpr::{Candidate, Prompt, Role};
+use itertools::Itertools;
+use pgda_decode::{Free, Guide};
+use pgda_model::Device;
+use pgda_refine::{Catalog, Choice, Entities, Linker, Links, Mentions, Obstacle, Reading, Refiner};
 
 use crate::error::Result;
-use crate::folder::{GRAPH, LABELS, LEXICON, MENTIONS, Manifest, SCHEMA, read_json};
+use crate::explain::Explainer;
+use crate::folder::{MENTIONS, Manifest, read_json};
 use crate::models::LazyEncoder;
-use crate::reply::{Alternative, Reply, Status};
+use crate::parser::{Parser, QUESTIONS_PER_BATCH};
+use crate::reply::{Reply, Status};
 use crate::settings::AskSettings;
+
+/// A question, and its entities if they are known.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Question<'a> {
+    /// The question as it was asked.
+    pub text: &'a str,
+    /// The IRIs of its entities, in place of linking.
+    pub entities: Option<&'a [String]>,
+}
+
+impl<'a> From<&'a str> for Question<'a> {
+    fn from(text: &'a str) -> Self {
+        Self { text, entities: None }
+    }
+}
 
 /// Answers questions about one graph. It can be shared between threads.
 pub struct Answerer {
@@ -20,38 +36,46 @@ pub struct Answerer {
     pub settings: AskSettings,
     catalog: Catalog,
     mentions: Mentions,
-    model: LanguageModel,
-    adapter: Adapter,
+    parser: Parser,
     encoder: LazyEncoder,
 }
 
-/// The candidates that a prompt shows. The paper's shows none, and leaves all names to retrieval.
-pub(crate) fn shown_candidates(prompt: Prompt, linker: &Linker, question: &str) -> Result<Vec<Candidate>> {
-    Ok(if prompt == Prompt::Paper { Vec::new() } else { linker.link(question)? })
+const _: () = {
+    const fn is_shareable<T: Send + Sync>() {}
+    is_shareable::<Answerer>();
+};
+
+/// Why a question is not put to the parser at all.
+pub(crate) fn unanswerable(question: &str) -> Option<Status> {
+    if question.chars().nth(Answerer::LONGEST_QUESTION).is_some() {
+        return Some(Status::TooLong);
+    }
+    (!question.contains(char::is_alphanumeric)).then_some(Status::EmptyQuestion)
 }
 
 impl Answerer {
     /// The most characters in a question.
     pub const LONGEST_QUESTION: usize = 1000;
 
-    /// Opens the folder that a [`Builder`](crate::Builder) left.
+    /// Opens the folder that a [`Builder`](crate::Builder) left, to run on the CPU.
     pub fn open(folder: impl AsRef<Path>) -> Result<Self> {
+        Self::open_on(folder, Device::Cpu)
+    }
+
+    /// As [`Self::open`], with the parser on this device.
+    pub fn open_on(folder: impl AsRef<Path>, device: Device) -> Result<Self> {
         let manifest = Manifest::read(folder.as_ref())?;
-        let (index, trained) = (folder.as_ref().join(&manifest.index), folder.as_ref().join(&manifest.adapter));
-        let catalog = Catalog {
-            graph: read_json::<GraphSource>(&index.join(GRAPH))?.open_in(&index, &|_, _| {})?,
-            schema: read_json(&index.join(SCHEMA))?,
-            labels: LabelIndex::open(index.join(LABELS))?,
-            lexicon: read_json(&trained.join(LEXICON))?,
-        };
-        let model = LanguageModel::load(&manifest.model.files()?, manifest.settings.precision, Passes::Forward)?;
+        Self::assemble(folder.as_ref(), &manifest, &folder.as_ref().join(&manifest.adapter), device)
+    }
+
+    /// The manifest's answerer, with the adapter and the mentions in `trained`.
+    pub(crate) fn assemble(folder: &Path, manifest: &Manifest, trained: &Path, device: Device) -> Result<Self> {
         Ok(Self {
-            settings: manifest.settings,
-            catalog,
+            catalog: manifest.catalog(folder)?,
             mentions: read_json(&trained.join(MENTIONS))?,
-            adapter: Adapter::load(&model, &trained)?,
-            model,
-            encoder: LazyEncoder::new(manifest.encoder),
+            parser: Parser::load(manifest, trained, device)?,
+            encoder: LazyEncoder::new(manifest.encoder.clone()),
+            settings: manifest.settings.clone(),
         })
     }
 
@@ -62,82 +86,68 @@ impl Answerer {
 
     /// Answers a question. Having no answer is a [`Status`], not an error.
     pub fn ask(&self, question: &str) -> Result<Reply> {
-        self.answer(question, None)
+        Ok(self.ask_all(&[question.into()])?.remove(0))
     }
 
-    /// Answers a question whose entities are known, by their IRIs, in place of linking it.
-    pub fn ask_about(&self, question: &str, entities: &[String]) -> Result<Reply> {
-        self.answer(question, Some(entities))
-    }
-
-    fn answer(&self, question: &str, oracle: Option<&[String]>) -> Result<Reply> {
-        if question.chars().count() > Self::LONGEST_QUESTION {
-            return Ok(Reply::without_answer(question, Status::TooLong));
+    /// Answers many questions, decoding them in batches, which is faster than one by one.
+    pub fn ask_all(&self, questions: &[Question]) -> Result<Vec<Reply>> {
+        let linker = Linker::new(&self.catalog, &self.mentions);
+        let mut replies = Vec::with_capacity(questions.len());
+        for batch in questions.chunks(QUESTIONS_PER_BATCH) {
+            let linked: Vec<_> = batch.iter().map(|question| self.link(&linker, question)).try_collect()?;
+            let mut readings = self.parse(&linked.iter().flatten().collect_vec())?.into_iter();
+            for (question, links) in batch.iter().zip(linked) {
+                replies.push(match links {
+                    Ok(links) => self.choose(question, links, readings.next().unwrap_or_default())?,
+                    Err(status) => Reply::without_answer(question.text, status),
+                });
+            }
         }
-        if !question.contains(char::is_alphanumeric) {
-            return Ok(Reply::without_answer(question, Status::EmptyQuestion));
-        }
-        let candidates = match oracle {
-            Some(entities) => self.catalog.candidates(entities)?,
-            None => shown_candidates(self.settings.prompt, &Linker::new(&self.catalog, &self.mentions), question)?,
-        };
-        let entities = if oracle.is_some() { Entities::Given(&candidates) } else { Entities::Linked(&candidates) };
-
-        let readings = self.parse(question, &candidates)?;
-        let outcome = Refiner::new(&self.catalog, &self.encoder, self.settings.refine).refine(&readings, entities)?;
-        let beams = readings.into_iter().map(|reading| reading.form).collect();
-        Ok(Reply { beams, ..self.reply(question, outcome)? })
+        Ok(replies)
     }
 
-    /// The well-formed beams for a question, best first.
-    fn parse(&self, question: &str, candidates: &[Candidate]) -> Result<Vec<Reading>> {
-        let Catalog { graph, schema, lexicon, .. } = &self.catalog;
-        let (tokenizer, beam) = (self.model.tokenizer(), &self.settings.beam);
-        let prompt = tokenizer.encode_prompt(&self.settings.prompt.render(question, candidates))?;
-        let mut session = self.model.session(Some(&self.adapter))?;
-        let beams = if self.settings.guided {
-            let guide = Guide::new(&**graph, schema, lexicon, candidates, tokenizer.spellings())?;
-            beam_search(&mut session, &[(&prompt, &guide)], beam)?
-        } else {
-            beam_search(&mut session, &[(&prompt, &Free)], beam)?
-        };
-        let mut readings = Vec::new();
-        for beam in beams.into_iter().flatten() {
-            let form = lexicon.spelling().parse(&tokenizer.decode(&beam.tokens)?);
-            readings.extend(form.ok().map(|form| Reading { form, log_prob: beam.log_prob }));
+    fn link(&self, linker: &Linker, question: &Question) -> Result<Result<Links, Status>> {
+        if let Some(status) = unanswerable(question.text) {
+            return Ok(Err(status));
         }
-        Ok(readings)
-    }
-
-    fn reply(&self, question: &str, outcome: Outcome) -> Result<Reply> {
-        let is_likely = |reading: &Grounded| reading.log_prob.exp() >= self.settings.least_confidence;
-        let (status, best, namesakes) = match outcome {
-            Outcome::Answered { best, namesakes } if is_likely(&best) => (Status::Answered, best, namesakes),
-            Outcome::Empty(best) if is_likely(&best) => (Status::MissingFact, best, Vec::new()),
-            Outcome::Unknown(Role::Entity, _) => return Ok(Reply::without_answer(question, Status::UnknownEntity)),
-            _ => return Ok(Reply::without_answer(question, Status::NotUnderstood)),
-        };
-        let graph = &self.catalog.graph;
-        let sparql = if self.settings.refine.exclude_topic {
-            graph.sparql_excluding_topic(&best.form)
-        } else {
-            graph.sparql(&best.form)
-        };
-        let sparql = match sparql {
-            Err(error) if error.is_about_the_form() => None,
-            sparql => Some(sparql?.to_string()),
-        };
-        let describe = |reading: &Grounded| {
-            Ok(Alternative { sexpr: graph.shorten(&reading.form)?, answers: graph.describe(&reading.answers)? })
-        };
-        let Alternative { sexpr, answers } = describe(&best)?;
-        Ok(Reply {
-            answers,
-            sexpr: Some(sexpr),
-            sparql,
-            confidence: best.log_prob.exp(),
-            alternatives: namesakes.iter().map(describe).collect::<Result<_>>()?,
-            ..Reply::without_answer(question, status)
+        let mut links = self.settings.links(Some(linker), question.text)?;
+        if let Some(entities) = question.entities {
+            links.candidates = self.catalog.candidates(entities)?;
+        }
+        Ok(match links.obstacle.filter(|_| self.settings.refine.choice != Choice::First) {
+            Some(Obstacle::Language) => Err(Status::UnknownLanguage),
+            Some(Obstacle::Operation) => Err(Status::Unsupported),
+            None => Ok(links),
         })
+    }
+
+    /// For each question, its well-formed beams, best first.
+    fn parse(&self, questions: &[&Links]) -> Result<Vec<Vec<Reading>>> {
+        let Catalog { graph, schema, lexicon, .. } = &self.catalog;
+        let beams = if self.settings.guided {
+            let spellings = self.parser.model.tokenizer().spellings();
+            let guides = questions.iter().map(|&links| {
+                Guide::new(&**graph, schema, lexicon, &links.candidates, spellings).map(|guide| (links, guide))
+            });
+            self.parser.beams(&self.settings, &guides.collect::<Result<Vec<_>, _>>()?)?
+        } else {
+            self.parser.beams(&self.settings, &questions.iter().map(|&links| (links, Free)).collect_vec())?
+        };
+        let read =
+            |(text, log_prob): (String, f32)| Some(Reading { form: lexicon.spelling().parse(&text).ok()?, log_prob });
+        Ok(beams.into_iter().map(|beams| beams.into_iter().filter_map(read).collect()).collect())
+    }
+
+    fn choose(&self, question: &Question, links: Links, readings: Vec<Reading>) -> Result<Reply> {
+        let known = if question.entities.is_some() { Entities::Given } else { Entities::Linked };
+        let refined = Refiner::new(&self.catalog, &self.encoder, self.settings.refine)
+            .refine(&readings, known(&links.candidates))?;
+        let reply = Explainer { catalog: &self.catalog, settings: &self.settings }.reply(
+            question.text,
+            &links,
+            &readings,
+            refined,
+        )?;
+        Ok(Reply { beams: readings, candidates: links.candidates, ..reply })
     }
 }

@@ -12,13 +12,15 @@ pub enum Stage {
     Index,
     /// Writing training questions.
     Augment(Augmenter),
-    /// Training the adapter.
+    /// Training the adapter, or taking in one that was trained elsewhere.
     Train,
+    /// Answering the held-out questions, to learn how far the parser's probabilities can be trusted.
+    Calibrate,
 }
 
 impl Stage {
     pub(crate) fn all() -> impl Iterator<Item = Self> {
-        [Self::Index, Self::Train].into_iter().chain(Augmenter::ALL.map(Self::Augment))
+        [Self::Index, Self::Train, Self::Calibrate].into_iter().chain(Augmenter::ALL.map(Self::Augment))
     }
 }
 
@@ -28,6 +30,7 @@ impl fmt::Display for Stage {
             Self::Index => f.pad("index"),
             Self::Augment(augmenter) => f.pad(augmenter.name()),
             Self::Train => f.pad("train"),
+            Self::Calibrate => f.pad("calibrate"),
         }
     }
 }

@@ -10,6 +10,9 @@ use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use atomic_write_file::AtomicWriteFile;
+use pgda_graph::{GraphSource, LabelIndex};
+use pgda_model::Adapter;
+use pgda_refine::Catalog;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -30,6 +33,8 @@ pub(crate) const SCHEMA: &str = "schema.json";
 pub(crate) const LABELS: &str = "labels.index";
 pub(crate) const LEXICON: &str = "lexicon.json";
 pub(crate) const MENTIONS: &str = "mentions.json";
+/// The file in an answerer's folder that has a JSON line for each training [`Step`](pgda_train::Step).
+pub const LOSS_LOG: &str = "loss.jsonl";
 
 /// The content of `answerer.json`.
 #[derive(Serialize, Deserialize)]
@@ -37,8 +42,8 @@ pub(crate) struct Manifest {
     pub version: u32,
     pub model: ModelRecord,
     pub encoder: String,
-    /// The subfolders of the two stages that answering needs.
-    pub index: String,
+    /// The subfolders of the two stages that answering needs. A parser may be trained with no graph.
+    pub index: Option<String>,
     pub adapter: String,
     pub settings: AskSettings,
     /// All settings of the build, for people to read.
@@ -46,6 +51,21 @@ pub(crate) struct Manifest {
 }
 
 impl Manifest {
+    pub(crate) fn is_in(folder: &Path) -> bool {
+        folder.join(MANIFEST).exists()
+    }
+
+    pub(crate) fn catalog(&self, folder: &Path) -> Result<Catalog> {
+        let no_graph = "it was trained with no graph; `pgda build --graph G --adapter` makes an answerer of it";
+        let index = folder.join(self.index.as_ref().ok_or_else(|| Error::folder(folder, no_graph))?);
+        Ok(Catalog {
+            graph: read_json::<GraphSource>(&index.join(GRAPH))?.open_in(&index, &|_, _| {})?,
+            schema: read_json(&index.join(SCHEMA))?,
+            labels: LabelIndex::open(index.join(LABELS))?,
+            lexicon: read_json(&folder.join(&self.adapter).join(LEXICON))?,
+        })
+    }
+
     pub(crate) fn read(folder: &Path) -> Result<Self> {
         let path = folder.join(MANIFEST);
         if !path.exists() {
@@ -68,7 +88,7 @@ impl Manifest {
 
 /// A folder that this process alone is building in.
 pub(crate) struct Site {
-    path: PathBuf,
+    pub path: PathBuf,
     /// The subfolders of this build's stages.
     used: Vec<String>,
     _lock: File,
@@ -129,6 +149,11 @@ impl Site {
     /// Makes the build the folder's answerer, and removes the stages of earlier ones.
     pub(crate) fn publish(&self, manifest: &Manifest) -> Result<()> {
         write_json(&self.join(MANIFEST), manifest)?;
+        // Copies at the top, where PEFT and people look for them. Nothing here reads those.
+        for name in Adapter::FILES.into_iter().chain([LOSS_LOG]) {
+            let source = self.join(&manifest.adapter).join(name);
+            write_bytes(&self.join(name), &fs::read(&source).map_err(Error::at(&source))?)?;
+        }
         for entry in fs::read_dir(&self.path).map_err(Error::at(&self.path))? {
             let name = entry.map_err(Error::at(&self.path))?.file_name().to_string_lossy().into_owned();
             if is_stage(&name) && !self.used.contains(&name) {
@@ -152,9 +177,12 @@ pub(crate) fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T> {
 }
 
 pub(crate) fn write_json(path: &Path, value: &impl Serialize) -> Result<()> {
-    let text = serde_json::to_string_pretty(value).map_err(Error::at(path))?;
+    write_bytes(path, (serde_json::to_string_pretty(value).map_err(Error::at(path))? + "\n").as_bytes())
+}
+
+pub(crate) fn write_bytes(path: &Path, bytes: &[u8]) -> Result<()> {
     let mut file = AtomicWriteFile::open(path).map_err(Error::at(path))?;
-    writeln!(file, "{text}").and_then(|()| file.commit()).map_err(Error::at(path))
+    file.write_all(bytes).and_then(|()| file.commit()).map_err(Error::at(path))
 }
 
 #[cfg(test)]

@@ -2,25 +2,32 @@
 
 mod answerer;
 mod build;
+mod calibration;
 mod error;
 mod event;
+mod explain;
 mod folder;
+mod generator;
 mod models;
+mod parser;
 mod query;
 mod reply;
 mod settings;
 mod translate;
 
-pub use answerer::Answerer;
+pub use answerer::{Answerer, Question};
 pub use build::Builder;
+pub use calibration::Calibration;
 pub use error::{Error, Result};
 pub use event::{Event, Stage};
+pub use folder::LOSS_LOG;
+pub use generator::Generator;
 pub use pgda_augment::Augmenter;
 pub use pgda_data::{Record, read_records};
 pub use pgda_graph::{Answer, Graph, GraphSource, Store};
 pub use pgda_sexpr::Expr;
 pub use query::{query, query_records};
-pub use reply::{Alternative, Reply, Status};
+pub use reply::{Alternative, Fact, Reply, Status};
 pub use settings::{AskSettings, Recipe, Settings};
 pub use translate::GraphTranslator;
 pub use {

@@ -1,7 +1,8 @@
 //! What an answerer says.
 
 use pgda_graph::Answer;
-use pgda_sexpr::Expr;
+use pgda_refine::Reading;
+use pgda_sexpr::{Candidate, Expr};
 use serde::Serialize;
 
 /// Whether a question was answered, and if not, why.
@@ -15,6 +16,14 @@ pub enum Status {
     MissingFact,
     /// The question names an entity that the graph lacks.
     UnknownEntity,
+    /// The question asks for a relation that the graph lacks.
+    UnknownRelation,
+    /// The question is not about the graph.
+    OffTopic,
+    /// The question needs a table or arithmetic, or has a number that no reading uses.
+    Unsupported,
+    /// The question is neither in English nor in the language of the training questions.
+    UnknownLanguage,
     /// No likely reading of the question fits the graph.
     NotUnderstood,
     /// The question has no words.
@@ -30,9 +39,13 @@ impl Status {
             Self::Answered => "answered",
             Self::MissingFact => "the graph holds no such fact",
             Self::UnknownEntity => "the question names something that the graph lacks",
+            Self::UnknownRelation => "the graph has no such relation",
+            Self::OffTopic => "the question is not about this graph",
+            Self::Unsupported => "the question needs a table, arithmetic, or a condition that could not be read",
+            Self::UnknownLanguage => "the question is not in a language that this answerer knows",
             Self::NotUnderstood => "no likely reading of the question fits the graph",
             Self::EmptyQuestion => "the question is empty",
-            Self::TooLong => "the question is too long",
+            Self::TooLong => "the question is longer than 1,000 characters",
         }
     }
 }
@@ -46,26 +59,51 @@ pub struct Reply {
     pub status: Status,
     /// The answers, sorted; empty if there is none.
     pub answers: Vec<Answer>,
+    /// How the question was read, in the path spelling with labels.
+    pub reading: Option<String>,
     /// The form that the question was read as, with the graph's shortest names.
     pub sexpr: Option<Expr>,
     /// The query that gives the same answers.
     pub sparql: Option<String>,
-    /// The parser's probability for that reading, from 0 to 1. It is not calibrated.
+    /// The chance that the reply is right, from 0 to 1, by the answerer's [`Calibration`](crate::Calibration).
     pub confidence: f32,
-    /// The same reading for other entities of the same name, where they give other answers.
+    /// Other answers that are about as likely: for another entity of the same name, or by another reading.
     pub alternatives: Vec<Alternative>,
-    /// Every form that the parser wrote, best first, with spelled names.
+    /// Triples of the graph that lead to the first few answers.
+    pub support: Vec<Fact>,
+    /// The candidate forms that were passed over because they timed out or met the graph's budget.
+    pub skipped: usize,
+    /// The parser's own probability for this outcome.
     #[serde(skip)]
-    pub beams: Vec<Expr>,
+    pub probability: f32,
+    /// Every well-formed form that the parser wrote, best first.
+    #[serde(skip)]
+    pub beams: Vec<Reading>,
+    /// The entities that were linked or given.
+    #[serde(skip)]
+    pub candidates: Vec<Candidate>,
 }
 
 /// Another way to take a question.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct Alternative {
+    /// Its path spelling, with labels.
+    pub reading: String,
     /// Its form.
     pub sexpr: Expr,
     /// Its answers.
     pub answers: Vec<Answer>,
+}
+
+/// A triple of the graph, with labels.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Fact {
+    /// Its subject.
+    pub subject: Answer,
+    /// Its relation.
+    pub relation: Answer,
+    /// Its object.
+    pub object: Answer,
 }
 
 impl Reply {
@@ -74,11 +112,16 @@ impl Reply {
             question: question.to_owned(),
             status,
             answers: Vec::new(),
+            reading: None,
             sexpr: None,
             sparql: None,
             confidence: 0.0,
             alternatives: Vec::new(),
+            support: Vec::new(),
+            skipped: 0,
+            probability: 0.0,
             beams: Vec::new(),
+            candidates: Vec::new(),
         }
     }
 

@@ -1,16 +1,19 @@
 //! Every setting of the pipeline, and the two recipes that give them values.
 
+use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use pgda_augment::Augmenter;
 use pgda_decode::BeamSettings;
-use pgda_model::{AdapterSettings, Module, Precision};
-use pgda_refine::RefineSettings;
-use pgda_sexpr::{Prompt, Spelling};
-use pgda_train::{Schedule, TrainSettings};
+use pgda_model::{Adapter, AdapterSettings, Backend, Device, Module, Precision, Template};
+use pgda_refine::{Choice, RefineSettings};
+use pgda_sexpr::{Lexicon, Prompt, Spelling};
+use pgda_train::{Schedule, Stopping, TrainSettings};
 use serde::{Deserialize, Serialize};
 
+use crate::calibration::Calibration;
 use crate::error::{Error, Result};
+use crate::folder::{LEXICON, Manifest, read_json};
 
 /// A set of values for the [`Settings`].
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -42,14 +45,29 @@ pub struct AskSettings {
     pub precision: Precision,
     /// How a question is put to the parser.
     pub prompt: Prompt,
+    /// Whether the prompt lists the linked entities. A build with no graph turns this off.
+    pub shows_candidates: bool,
+    /// What the prompt is wrapped in.
+    pub template: Template,
     /// Whether the grammar and the schema steer decoding. It needs the path spelling.
     pub guided: bool,
     /// The beam search.
     pub beam: BeamSettings,
     /// Retrieval, and the choice of an answer. A build turns on `exclude_topic` if that reproduces more training answers.
     pub refine: RefineSettings,
-    /// A reading that the parser gives less probability than this is not answered.
-    pub least_confidence: f32,
+    /// An answer that the parser gives less probability than this is not given.
+    pub least_probability: f32,
+    /// Declines a reading that leaves out one of the question's numbers. A build turns this off if the training forms often do that.
+    pub keeps_numbers: bool,
+    /// From probability to confidence. A build fits it to the held-out questions.
+    pub calibration: Calibration,
+}
+
+impl AskSettings {
+    /// Gives the first reading that has answers, however unlikely it is, as the paper does.
+    pub fn never_decline(&mut self) {
+        (self.refine.choice, self.least_probability, self.keeps_numbers) = (Choice::First, 0.0, false);
+    }
 }
 
 /// Everything that decides a build, besides the graph and the records.
@@ -61,6 +79,14 @@ pub struct Settings {
     pub writer: String,
     /// The sentence encoder for retrieval.
     pub encoder: String,
+    /// The folder of an adapter for `model` that is already trained. Nothing is then augmented or trained.
+    pub adapter: Option<PathBuf>,
+    /// Where the parser and the writer run.
+    #[serde(skip)]
+    pub device: Device,
+    /// The most bytes that training may take. The default is what is free on the device.
+    #[serde(skip)]
+    pub memory: Option<u64>,
     /// How the parser writes a form.
     pub spelling: Spelling,
     /// The augmenters to run.
@@ -71,6 +97,8 @@ pub struct Settings {
     pub train: TrainSettings,
     /// Shortens training on large sets: it stops after the epoch in which this many examples have been seen, but not before the second.
     pub enough_examples: Option<usize>,
+    /// Also trains on variations made by rule: typos, unknown names, and questions that have no form. It needs a graph and the guided prompt.
+    pub variations: bool,
     /// How questions are answered.
     pub ask: AskSettings,
 }
@@ -81,18 +109,32 @@ impl Default for Settings {
             model: "HuggingFaceTB/SmolLM2-135M-Instruct".to_owned(),
             writer: pgda_augment::EmbeddedWriter::DEFAULT_MODEL.to_owned(),
             encoder: "sentence-transformers/all-MiniLM-L6-v2".to_owned(),
+            adapter: None,
+            device: Device::Cpu,
+            memory: None,
             spelling: Spelling::Path,
             augmenters: Augmenter::ALL.to_vec(),
             augment: pgda_augment::Settings::default(),
-            train: TrainSettings { epochs: 10, ..TrainSettings::default() },
+            train: TrainSettings { epochs: 10, holdout: 0.1, stopping: Stopping::Rejoin, ..TrainSettings::default() },
             enough_examples: Some(6000),
+            variations: true,
             ask: AskSettings {
                 precision: Precision::Int8,
                 prompt: Prompt::Guided,
+                shows_candidates: true,
+                template: Template::None,
                 guided: true,
-                beam: BeamSettings { width: 8, length_penalty: 0.0, margin: Some(8.0), max_tokens: 128 },
+                beam: BeamSettings {
+                    width: 8,
+                    length_penalty: 0.0,
+                    margin: Some(8.0),
+                    max_tokens: 128,
+                    ..BeamSettings::default()
+                },
                 refine: RefineSettings::default(),
-                least_confidence: 0.05,
+                least_probability: 0.02,
+                keeps_numbers: true,
+                calibration: Calibration::default(),
             },
         }
     }
@@ -119,15 +161,19 @@ impl From<Recipe> for Settings {
                     warmup: 0.0,
                     schedule: Schedule::Cosine,
                     dropout: 0.1,
+                    holdout: 0.0,
                     ..guided.train
                 },
                 enough_examples: None,
+                variations: false,
                 ask: AskSettings {
                     prompt: Prompt::Paper,
+                    shows_candidates: false,
                     guided: false,
                     beam: BeamSettings::default(),
                     refine: RefineSettings::paper(),
-                    least_confidence: 0.0,
+                    least_probability: 0.0,
+                    keeps_numbers: false,
                     ..guided.ask
                 },
                 ..guided
@@ -137,14 +183,33 @@ impl From<Recipe> for Settings {
 }
 
 impl Settings {
+    /// The settings for an adapter that is already trained, with the model that it names.
+    ///
+    /// A folder that a [`Builder`](crate::Builder) left brings its own. For any other they are `recipe`'s: the paper's
+    /// fits what was trained on [`Alpaca`](pgda_data::Alpaca) data.
+    pub fn for_adapter(folder: &Path, recipe: Recipe) -> Result<Self> {
+        let mut settings = Self { adapter: Some(folder.to_owned()), ..recipe.into() };
+        if Manifest::is_in(folder) {
+            let manifest = Manifest::read(folder)?;
+            settings.spelling = read_json::<Lexicon>(&folder.join(&manifest.adapter).join(LEXICON))?.spelling();
+            (settings.model, settings.encoder, settings.ask) =
+                (manifest.model.name, manifest.encoder, manifest.settings);
+        } else if let Some(model) = Adapter::base_model(folder)? {
+            settings.model = model;
+        }
+        Ok(settings)
+    }
+
+    pub(crate) fn backend(&self) -> Backend {
+        Backend { device: self.device, precision: self.ask.precision }
+    }
+
     /// Refuses settings that could only fail late in a build.
     pub(crate) fn check(&self) -> Result<()> {
         if self.ask.guided && self.spelling != Spelling::Path {
             return Err(Error::Setting("guided decoding needs the path spelling".to_owned()));
         }
-        if self.ask.beam.width == 0 {
-            return Err(Error::Setting("the beam must be at least one wide".to_owned()));
-        }
+        self.ask.beam.check()?;
         Ok(self.train.check()?)
     }
 

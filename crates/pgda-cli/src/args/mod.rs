@@ -9,12 +9,11 @@ use clap::{Args, Parser, ValueEnum};
 use pgda::Augmenter;
 
 pub use self::graph::{GraphArgs, ReadArgs};
-pub use self::settings::{BuildArgs, WriterArgs};
+pub use self::settings::{BeamArgs, BuildArgs, DeviceArgs, ParserArgs, RecipeArgs, WriterArgs};
 
 /// Turns an RDF graph into a question answerer that shows its query.
 #[derive(Parser)]
 #[command(name = "pgda", version)]
-#[expect(clippy::large_enum_variant, reason = "there is one of these in a run")]
 pub enum Command {
     /// Indexes a graph, writes training questions and trains; the same command goes on after a stop
     #[command(after_help = "Example:\n  pgda build --graph world.ttl --train train.jsonl --out world.pgda")]
@@ -40,6 +39,14 @@ pub enum Command {
     /// Runs one augmenter
     #[command(after_help = "Example:\n  pgda augment arpe --graph world.ttl --train train.jsonl --out more.jsonl")]
     Augment(Augment),
+    /// Trains a parser on the given questions alone, with or without a graph
+    #[command(
+        after_help = "Example:\n  pgda train --train WebQSP_train.json --recipe paper --holdout 0.05 --out webqsp.pgda"
+    )]
+    Train(Train),
+    /// Runs free beam search alone, and scores the forms
+    #[command(after_help = "Example:\n  pgda generate webqsp.pgda --test WebQSP_test.json --out beams.jsonl")]
+    Generate(Generate),
 }
 
 #[derive(Args)]
@@ -60,6 +67,42 @@ pub struct Build {
 }
 
 #[derive(Args)]
+pub struct Train {
+    /// Training questions with their forms or SPARQL
+    #[arg(long, value_name = "FILE", num_args = 1.., required = true)]
+    pub train: Vec<PathBuf>,
+    /// The graph; without one, labels come from the records, and the folder cannot answer
+    #[arg(long, value_name = "G")]
+    pub graph: Option<String>,
+    /// The folder for the adapter and the log
+    #[arg(long, value_name = "DIR")]
+    pub out: PathBuf,
+    #[command(flatten)]
+    pub read: ReadArgs,
+    #[command(flatten)]
+    pub settings: ParserArgs,
+}
+
+#[derive(Args)]
+pub struct Generate {
+    /// The folder that train or build left
+    pub dir: PathBuf,
+    /// Questions, with their forms if known
+    #[arg(long, value_name = "FILE")]
+    pub test: PathBuf,
+    /// Keeps lines of {"id", "beams"}
+    #[arg(long, value_name = "FILE")]
+    pub out: Option<PathBuf>,
+    /// Prints one JSON object
+    #[arg(long)]
+    pub json: bool,
+    #[command(flatten)]
+    pub on: DeviceArgs,
+    #[command(flatten)]
+    pub beam: BeamArgs,
+}
+
+#[derive(Args)]
 pub struct Ask {
     /// The answerer's folder
     pub dir: PathBuf,
@@ -68,6 +111,8 @@ pub struct Ask {
     /// Prints one JSON line for each question
     #[arg(long)]
     pub json: bool,
+    #[command(flatten)]
+    pub on: DeviceArgs,
 }
 
 #[derive(Args)]
@@ -80,12 +125,19 @@ pub struct Eval {
     /// Takes each question's entities from its record
     #[arg(long)]
     pub oracle: bool,
+    /// Never declines: gives the first reading that has answers
+    #[arg(long)]
+    pub always_answer: bool,
     /// Keeps every prediction, as JSON lines
     #[arg(long, value_name = "FILE")]
     pub out: Option<PathBuf>,
     /// Prints one JSON object
     #[arg(long)]
     pub json: bool,
+    #[command(flatten)]
+    pub on: DeviceArgs,
+    #[command(flatten)]
+    pub beam: BeamArgs,
 }
 
 #[derive(Args)]
@@ -176,5 +228,7 @@ pub struct Augment {
     #[arg(long, value_name = "FILE")]
     pub out: PathBuf,
     #[command(flatten)]
-    pub settings: WriterArgs,
+    pub writer: WriterArgs,
+    #[command(flatten)]
+    pub recipe: RecipeArgs,
 }

@@ -47,6 +47,13 @@ fn a_folder_that_is_no_model_and_settings_that_fit_none() {
     build_fails(&desk, "--graph world.ttl --model .", &["config.json"]);
     build_fails(&desk, "--graph world.ttl --layers 99", &["from 1 to 30 layers"]);
     build_fails(&desk, "--graph world.ttl --lr 0", &["learning rate"]);
+    build_fails(&desk, "--graph world.ttl --memory 100", &["training needs about", "0.1 GB are free"]);
+    build_fails(&desk, "--graph world.ttl --beam 4 --beam-groups 3", &["multiple of its number of groups"]);
+    build_fails(&desk, "--graph world.ttl --template world.ttl", &["world.ttl", "leaves out the prompt"]);
+    build_fails(&desk, "--graph world.ttl --adapter nowhere", &["adapter_config.json"]);
+    if !cfg!(feature = "cuda") {
+        build_fails(&desk, "--graph world.ttl --device cuda", &["--features cuda"]);
+    }
     build_fails(&desk, "--graph world.ttl --augment none", &["nothing to train on"]);
 }
 

@@ -54,14 +54,17 @@ fn a_build_goes_on_after_a_kill_and_its_answerer_answers() {
     // The folder alone is enough, wherever it is.
     fs::rename(desk.path("answerer"), desk.path("moved")).unwrap();
     fs::remove_file(desk.path("world.ttl")).unwrap();
-    let questions = format!("How many people live in Old Kettle?\r\n\n{}\n", "why ".repeat(300));
+    let questions = format!("How many people live in Old Kettle?\r\n\n{}\n", "why ".repeat(300))
+        + "Wie viele Einwohner hat Kettlewick?";
     let replies = Output::of(&mut desk.command("ask moved --json", &[]), &questions).json_lines();
     assert_eq!(replies[0]["answers"], json!([{ "id": "12400", "label": "12400" }]));
     assert_eq!(replies[0]["sexpr"], "(JOIN (R population) kettlewick)");
+    assert_eq!(replies[0]["reading"], "Kettlewick > population");
+    assert_eq!(replies[0]["support"][0]["subject"], json!({ "id": "kettlewick", "label": "Kettlewick" }));
     assert!(replies[0]["sparql"].as_str().unwrap().contains("SELECT DISTINCT"));
     assert_eq!(
         replies.iter().map(|reply| &reply["status"]).collect::<Vec<_>>(),
-        ["answered", "empty_question", "too_long"]
+        ["answered", "empty_question", "too_long", "unknown_language"]
     );
     assert!(
         desk.run("ask moved", &["Who is the captain of the Dandelion?"])
@@ -143,4 +146,57 @@ fn one_augmenter_writes_records_whose_forms_give_their_answers() {
     desk.write("answers.jsonl", &desk.run("query --graph world.ttl --records more.jsonl", &[]).success().stdout);
     let scores = &desk.run("score --gold more.jsonl --predictions answers.jsonl --json", &[]).json_lines()[0];
     assert!(scores["questions"].as_u64().unwrap() > 0 && scores["accuracy"] == 1.0);
+}
+
+#[test]
+fn a_parser_trained_with_no_graph_generates_and_then_answers_on_one() {
+    let desk = Desk::new();
+    keep_few_questions(&desk, usize::MAX);
+    desk.write("frame.jinja", "Q: {{ prompt }}");
+    desk.run("train --train train.jsonl --out parser --template frame.jinja --batch 2 --epochs 8 --holdout 0", &[])
+        .success();
+    let log: Vec<serde_json::Value> =
+        desk.read("parser/loss.jsonl").lines().map(|line| line.parse().unwrap()).collect();
+    assert!(log.iter().zip(1..).all(|(line, step)| line["step"] == step));
+    assert!(log[log.len() - 1]["loss"].as_f64().unwrap() < log[0]["loss"].as_f64().unwrap() / 10.0);
+    assert!(desk.read("parser/loss.svg").contains("training loss"));
+
+    fs::remove_file(desk.path("frame.jinja")).unwrap();
+    let report = &desk.run("generate parser --test train.jsonl --beam 2 --out beams.jsonl --json", &[]).json_lines()[0];
+    assert!(report["exact_match"] == 1.0 && report["in_beam"] == 1.0, "{report}");
+    assert!(desk.read("beams.jsonl").contains(" > population\",\""));
+    desk.run("ask parser anything", &[]).fails_with(&["trained with no graph", "--adapter"]);
+
+    let log = desk.run("build --graph world.ttl --adapter parser --out answerer", &[]).success().stderr;
+    assert!(log.contains("took in an adapter") && !log.contains("spqg"), "{log}");
+    let reply = &desk.run("ask answerer --json", &["How many people live in Wren's End?"]).json_lines()[0];
+    assert_eq!(reply["answers"][0]["id"], "310", "{reply}");
+
+    // The copy at the top is all that PEFT, or a build, needs.
+    fs::create_dir(desk.path("peft")).unwrap();
+    fs::copy(desk.path("parser/adapter_model.safetensors"), desk.path("peft/adapter_model.safetensors")).unwrap();
+    desk.write("peft/adapter_config.json", &desk.read("parser/adapter_config.json"));
+    desk.run("build --graph world.ttl --adapter peft --out answerer", &[]).success();
+    desk.write(
+        "peft/adapter_config.json",
+        &desk.read("parser/adapter_config.json").replacen('{', "{\"use_dora\": true,", 1),
+    );
+    desk.run("build --graph world.ttl --adapter peft --out other", &[]).fails_with(&["use_dora"]);
+    assert!(!desk.path("other").exists());
+}
+
+#[test]
+#[ignore = "needs real servers: see .ci/run"]
+fn a_build_over_an_endpoint_url_answers() {
+    for (server, options) in [("PGDA_VIRTUOSO", "--named-graph urn:pgda:world"), ("PGDA_OXIGRAPH", "--augment none")] {
+        let (desk, url) = (Desk::new(), std::env::var(server).unwrap());
+        keep_few_questions(&desk, usize::MAX);
+        let build = format!(
+            "build --graph {url} {options} --train train.jsonl --out answerer --writer {SMALL_MODEL} --batch 2 --epochs 6"
+        );
+        desk.run(&build, &[]).success();
+        let reply = &desk.run("ask answerer --json", &["How many people live in Old Ketle?"]).json_lines()[0];
+        assert_eq!(reply["answers"][0]["id"], "12400", "{reply}");
+        assert_eq!(reply["support"][0]["relation"]["label"], "population");
+    }
 }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use pgda_graph::{Graph, Hop, Kinds, Schema, Term};
 use pgda_sexpr::path::{Direction, Lexeme, Mark, Next, Reader, Slot, Usage};
-use pgda_sexpr::{Candidate, Expr, Lexicon, Relation, Role};
+use pgda_sexpr::{Candidate, Expr, Lexicon, Refusal, Relation, Role};
 
 use crate::error::Result;
 
@@ -24,6 +24,8 @@ pub(super) struct Menu<'a> {
     lexicon: &'a Lexicon,
     /// The kinds of the linked entities, by their spelled name.
     entities: HashMap<&'a str, Kinds>,
+    /// The parser's names for relations that the graph lacks. Ruling them out would steer it to another.
+    absent: Vec<&'a str>,
 }
 
 impl<'a> Menu<'a> {
@@ -38,7 +40,9 @@ impl<'a> Menu<'a> {
             let kinds = entities.entry(&candidate.name).or_default();
             *kinds = kinds.union(&schema.kinds_of(graph, &Term::iri(&candidate.iri))?);
         }
-        Ok(Self { schema, lexicon, entities })
+        let absent =
+            lexicon.entries(Role::Relation).filter(|(iri, _)| schema.relation(iri).is_none()).map(|(_, name)| name);
+        Ok(Self { schema, lexicon, entities, absent: absent.chain([Refusal::Relation.text()]).collect() })
     }
 
     pub(super) fn offer(&self, reader: &Reader) -> Offer {
@@ -56,7 +60,9 @@ impl<'a> Menu<'a> {
                 }
                 Next::Slot(Slot::Class) => self.classes(kinds.as_ref()),
                 Next::Slot(Slot::Relation { usage: Usage::Time, .. }) => self.relations(None, Direction::Out),
-                Next::Slot(Slot::Relation { direction, .. }) => self.relations(kinds.as_ref(), direction),
+                Next::Slot(Slot::Relation { direction, .. }) => {
+                    [self.relations(kinds.as_ref(), direction), self.absent.clone()].concat()
+                }
                 Next::Slot(slot) => {
                     offer.free.push(slot);
                     self.entities.keys().copied().filter(|_| slot == Slot::Entity).collect()

@@ -22,7 +22,7 @@ const FREE_TEXT_BYTES: usize = 200;
 
 /// Allows only forms in the path spelling whose every hop and class the schema offers for the nodes at
 /// hand. Those are the hops of their kind, so a fact that one entity lacks can still be asked for.
-/// A model may also name an entity that was not linked, for retrieval to find.
+/// A model may also name an entity that was not linked, for retrieval to find, or write a [`Refusal`](pgda_sexpr::Refusal).
 pub struct Guide<'a> {
     menu: Menu<'a>,
     spellings: &'a [Vec<u8>],

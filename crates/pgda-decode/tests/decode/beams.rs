@@ -59,3 +59,15 @@ fn a_beam_that_never_ends_is_not_returned() {
     let settings = BeamSettings { max_tokens: 5, ..BeamSettings::default() };
     assert_eq!(beam_search(&mut Table::new(|_: &[u32]| vec![0.0, 1.0]), &[(&[9], &Free)], &settings).unwrap(), [[]]);
 }
+
+#[test]
+fn a_later_group_pays_for_each_token_that_an_earlier_one_took() {
+    let search = |diversity| {
+        let settings = BeamSettings { width: 2, groups: 2, diversity, length_penalty: 0.0, ..BeamSettings::default() };
+        beam_search(&mut Table::new(garden_path), &[(&[9], &Free)], &settings).unwrap().remove(0)
+    };
+    assert!(search(0.0).iter().all(|beam| beam.tokens == [1, 1]));
+    assert_eq!(search(1.0).iter().map(|beam| &beam.tokens[..]).collect::<Vec<_>>(), [&[2][..], &[1, 1]]);
+    let cheap = &search(0.1)[1];
+    assert!(cheap.tokens == [1, 2] && (cheap.log_prob - cheap.score - 0.1).abs() < 1e-6);
+}

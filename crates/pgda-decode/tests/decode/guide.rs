@@ -79,6 +79,8 @@ fn a_model_may_name_what_was_not_linked_but_not_break_the_grammar() {
     for text in [
         " The Flying Zoë (Ship) > captain",
         " `1984` > captain",
+        " : Ship > ? > population",
+        " ? topic",
         " \"a > b\" < trade",
         " : Ship | above 52.5 length | count",
     ] {

@@ -15,6 +15,8 @@ struct Case {
     end: Vec<u32>,
     beams: Vec<Vec<u32>>,
     scores: Vec<f32>,
+    groups: usize,
+    length_penalty: f32,
 }
 
 /// A session that ends its texts at other tokens than the model's own.
@@ -46,7 +48,9 @@ fn beams_and_scores_equal_those_of_transformers() {
     let files = ModelFiles::locate("HuggingFaceTB/SmolLM2-135M-Instruct").unwrap();
     let model = LanguageModel::load(&files, Precision::F32, Passes::Forward).unwrap();
     for case in cases.beams {
-        let settings = BeamSettings { width: case.beams.len(), max_tokens: 48, ..BeamSettings::default() };
+        let Case { groups, length_penalty, .. } = case;
+        let settings =
+            BeamSettings { width: case.beams.len(), groups, length_penalty, max_tokens: 96, ..BeamSettings::default() };
         let mut session = EndingAt(model.session(None).unwrap(), &case.end);
         let beams = beam_search(&mut session, &[(&case.prompt, &Free)], &settings).unwrap().remove(0);
         assert_eq!(beams.iter().map(|beam| beam.tokens.clone()).collect::<Vec<_>>(), case.beams);

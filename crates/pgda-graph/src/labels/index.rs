@@ -1,8 +1,10 @@
 //! The label index: from a name to the nodes that bear it.
 
+use std::collections::HashMap;
 use std::fmt;
 use std::ops::Range;
 use std::path::Path;
+use std::sync::OnceLock;
 
 use fst::raw::Fst;
 use serde::{Deserialize, Serialize};
@@ -17,6 +19,8 @@ pub(super) const FORMAT: Format = Format { magic: *b"\x89PGDAlb\n", version: 1, 
 pub(super) const LONGEST_NAME: usize = 256;
 /// The most edits that a search allows.
 const MOST_EDITS: usize = 3;
+/// People shorten only well-known names to their initials.
+const NAMES_WITH_INITIALS: usize = 20_000;
 
 /// How a name belongs to a node.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
@@ -76,6 +80,7 @@ pub struct LabelIndex {
     texts: Texts,
     tails: Texts,
     labels: Texts,
+    by_initials: OnceLock<HashMap<String, Vec<usize>>>,
 }
 
 impl LabelIndex {
@@ -103,6 +108,7 @@ impl LabelIndex {
             texts: texts("texts"),
             tails: texts("tails"),
             labels: texts("labels"),
+            by_initials: OnceLock::new(),
             meta,
             file,
         };
@@ -153,6 +159,22 @@ impl LabelIndex {
         let names = self.word_names.values(&self.file, rarest.clone());
         let names = names.filter(|&name| others.iter().all(|list| holds(list, name)));
         self.matches(names.map(|name| (name as usize, 0)), limit)
+    }
+
+    /// The nodes with a name that has these initials, with or without those of `of`, `the` and their like, commonest first.
+    /// Only the 20,000 commonest names count.
+    pub fn with_initials(&self, initials: &str, limit: usize) -> Result<Vec<Match>> {
+        let table = self.by_initials.get_or_init(|| {
+            let mut table: HashMap<String, Vec<usize>> = HashMap::new();
+            for name in 0..self.len().min(NAMES_WITH_INITIALS) {
+                for left_out in [&[][..], &["of", "the", "and", "for", "at", "in", "s"]] {
+                    let words = self.names.get(&self.file, name).split(' ').filter(|word| !left_out.contains(word));
+                    table.entry(words.filter_map(|word| word.chars().next()).collect()).or_default().push(name);
+                }
+            }
+            table
+        });
+        self.matches(table.get(initials).into_iter().flatten().map(|&name| (name, 0)), limit)
     }
 
     /// How many names hold this word.

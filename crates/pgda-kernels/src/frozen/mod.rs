@@ -14,6 +14,17 @@ pub enum Precision {
     Int8,
 }
 
+impl Precision {
+    /// The precision that a matrix gets here when it asks for this one.
+    pub fn on_this_cpu(self) -> Self {
+        #[cfg(target_arch = "x86_64")]
+        if int8::is_supported() {
+            return self;
+        }
+        Self::F32
+    }
+}
+
 /// The products that a matrix is prepared for. Each takes its own copy of the weights.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Passes {
@@ -42,9 +53,9 @@ impl FrozenMatrix {
     /// Lays out `weights`, which hold a row of `inputs` values for each output.
     pub fn new(weights: &[f32], inputs: usize, precision: Precision, passes: Passes) -> Self {
         assert!(inputs > 0 && !weights.is_empty() && weights.len().is_multiple_of(inputs));
-        let (forward, backward) = match precision {
+        let (forward, backward) = match precision.on_this_cpu() {
             #[cfg(target_arch = "x86_64")]
-            Precision::Int8 if int8::is_supported() => int8::products(weights, inputs, passes),
+            Precision::Int8 => int8::products(weights, inputs, passes),
             _ => float::products(weights, inputs, passes),
         };
         Self { inputs, outputs: weights.len() / inputs, forward, backward }

@@ -6,7 +6,7 @@ mod peft;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use candle_core::{Device, Tensor};
+use candle_core::Tensor;
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use serde::{Deserialize, Serialize};
@@ -84,7 +84,7 @@ impl Adapter {
         let AdapterSettings { rank, alpha, ref modules, layers } = *settings;
         let lowest = layers.map_or(0, |layers| model.config.num_hidden_layers - layers);
         let mut rng = ChaCha8Rng::seed_from_u64(seed);
-        Self::assemble(&model.config, rank, alpha / rank as f32, |layer, module, inputs, outputs| {
+        Self::assemble(model, rank, alpha / rank as f32, |layer, module, inputs, outputs| {
             let bound = (inputs as f32).sqrt().recip();
             let down = || (0..rank * inputs).map(|_| rng.random_range(-bound..bound)).collect();
             Ok((layer >= lowest && modules.contains(&module)).then(down).map(|down| (down, vec![0.0; outputs * rank])))
@@ -93,12 +93,12 @@ impl Adapter {
 
     /// Builds an adapter from the A and B that `factors(layer, module, inputs, outputs)` gives.
     fn assemble(
-        config: &Config,
+        model: &LanguageModel,
         rank: usize,
         scale: f32,
         mut factors: impl FnMut(usize, Module, usize, usize) -> Result<Option<(Vec<f32>, Vec<f32>)>>,
     ) -> Result<Self> {
-        let (mut weights, mut sites) = (Vec::new(), BTreeMap::new());
+        let (config, mut weights, mut sites) = (&model.config, Vec::new(), BTreeMap::new());
         for (layer, site) in (0..config.num_hidden_layers).flat_map(|layer| Site::ALL.map(|site| (layer, site))) {
             let (mut modules, mut parts, mut downs, mut ups) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
             let (inputs, mut column) = (site.inputs(config), 0);
@@ -118,7 +118,13 @@ impl Adapter {
                 sites.insert((layer, site), Factors { modules, parts, inputs, place: start..weights.len() });
             }
         }
-        Ok(Self { rank, scale, weights: Tensor::new(weights, &Device::Cpu)?, sites, model_shape: shape_of(config) })
+        Ok(Self {
+            rank,
+            scale,
+            weights: Tensor::new(weights, model.ops.device())?,
+            sites,
+            model_shape: shape_of(config),
+        })
     }
 
     /// The number of trainable weights.
@@ -136,7 +142,7 @@ impl Adapter {
         if weights.len() != self.size() {
             return Err(Error::Invalid(format!("the adapter has {} weights, not {}", self.size(), weights.len())));
         }
-        self.weights = Tensor::new(weights, &Device::Cpu)?;
+        self.weights = Tensor::new(weights, self.weights.device())?;
         Ok(())
     }
 

@@ -51,6 +51,10 @@ impl Module {
         }
     }
 
+    pub(crate) fn inputs(self, config: &Config) -> usize {
+        self.site().inputs(config)
+    }
+
     pub(crate) fn outputs(self, config: &Config) -> usize {
         match self {
             Self::QProj => config.heads().query_width(),

@@ -64,6 +64,15 @@ fn keys(layer: usize, module: Module) -> [String; 2] {
 }
 
 impl Adapter {
+    /// The files of an adapter.
+    pub const FILES: [&str; 2] = [WEIGHTS, CONFIG];
+
+    /// The name or folder of the model that the adapter in `folder` was trained on, if it says.
+    pub fn base_model(folder: &Path) -> Result<Option<String>> {
+        let config: Value = read_json(&folder.join(CONFIG))?;
+        Ok(config["base_model_name_or_path"].as_str().filter(|name| !name.is_empty()).map(str::to_owned))
+    }
+
     /// Reads the adapter in `folder`. An option that is not implemented, or a tensor that fits no layer, is an error.
     pub fn load(model: &LanguageModel, folder: &Path) -> Result<Self> {
         let config: PeftConfig = read_json(&folder.join(CONFIG))?;
@@ -73,10 +82,12 @@ impl Adapter {
         let rank = config.r.get();
         let scale = config.lora_alpha / if config.use_rslora { (rank as f32).sqrt() } else { rank as f32 };
 
-        let path = folder.join(WEIGHTS);
+        // Older releases of PEFT, such as ChatKBQA's, save in PyTorch's format.
+        let path = [WEIGHTS, "adapter_model.bin"].map(|name| folder.join(name)).into_iter().find(|path| path.exists());
+        let path = path.unwrap_or_else(|| folder.join(WEIGHTS));
         let weights = Weights::open(&path, std::slice::from_ref(&path))?;
         let mut unused: BTreeSet<&str> = weights.names().collect();
-        let adapter = Self::assemble(&model.config, rank, scale, |layer, module, inputs, outputs| {
+        let adapter = Self::assemble(model, rank, scale, |layer, module, inputs, outputs| {
             let [down_key, up_key] = keys(layer, module);
             if !(unused.remove(down_key.as_str()) | unused.remove(up_key.as_str())) {
                 return Ok(None);

@@ -7,7 +7,7 @@ use pgda_kernels::{self as kernels, FrozenMatrix, Heads, LowRank, Passes, Visibi
 
 use super::{Applied, Matrix, Ops, Target, Update};
 
-pub(super) struct Fused(pub kernels::Precision);
+pub(crate) struct Fused(pub kernels::Precision);
 
 /// Lends the values of `tensors` to `read`, without copying those that are contiguous.
 fn with_values<const N: usize, T>(tensors: [&Tensor; N], read: impl FnOnce([&[f32]; N]) -> T) -> Result<T> {
@@ -79,6 +79,10 @@ impl Matrix for Arc<FrozenMatrix> {
 }
 
 impl Ops for Fused {
+    fn device(&self) -> &Device {
+        &Device::Cpu
+    }
+
     fn matrix(&self, weights: Vec<f32>, inputs: usize, passes: Passes) -> Result<Box<dyn Matrix>> {
         Ok(Box::new(Arc::new(FrozenMatrix::new(&weights, inputs, self.0, passes))))
     }

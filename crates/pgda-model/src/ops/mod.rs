@@ -1,64 +1,20 @@
 //! The operations that models are written in. Activations are matrices with a row for each token.
 //!
 //! Each operation exists twice: [`fused`] on CPU kernels, and [`plain`] composed of those operations of
-//! candle's that keep their gradients. Its fused norms, softmax and rotation drop them silently.
+//! candle's that keep their gradients, which also run on GPUs. Its fused norms, softmax and rotation drop them silently.
 
 mod fused;
 mod plain;
 
-use std::fmt;
 use std::ops::Range;
-use std::str::FromStr;
 use std::sync::Arc;
 
-use candle_core::{Result, Tensor};
+use candle_core::{Device, Result, Tensor};
 use pgda_kernels::{Heads, Passes, Visibility};
-use serde::{Deserialize, Serialize};
 
-pub(crate) use self::plain::composed;
+pub(crate) use self::fused::Fused;
+pub(crate) use self::plain::{Plain, composed};
 use crate::weights::Weights;
-
-/// How a model holds its frozen weights and computes with them.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Precision {
-    /// 8-bit weights: a quarter of the memory, and faster. CPUs without AVX2 use `F32` in its place.
-    #[default]
-    Int8,
-    /// 32-bit weights, which give the results of transformers.
-    F32,
-    /// 32-bit weights with no fused kernel: slow, and the standard that the kernels are tested against.
-    Reference,
-}
-
-impl Precision {
-    const NAMES: [(Self, &str); 3] = [(Self::Int8, "int8"), (Self::F32, "f32"), (Self::Reference, "reference")];
-
-    pub(crate) fn ops(self) -> &'static dyn Ops {
-        match self {
-            Self::Int8 => &fused::Fused(pgda_kernels::Precision::Int8),
-            Self::F32 => &fused::Fused(pgda_kernels::Precision::F32),
-            Self::Reference => &plain::Plain,
-        }
-    }
-}
-
-impl fmt::Display for Precision {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(Self::NAMES[*self as usize].1)
-    }
-}
-
-impl FromStr for Precision {
-    type Err = crate::Error;
-
-    fn from_str(text: &str) -> crate::Result<Self> {
-        let found = Self::NAMES.iter().find(|(_, name)| name.eq_ignore_ascii_case(text));
-        found
-            .map(|&(precision, _)| precision)
-            .ok_or_else(|| crate::Error::Invalid(format!("unknown precision `{text}`: use int8 or f32")))
-    }
-}
 
 /// A LoRA update to some of a projection's outputs; see [`pgda_kernels::LowRank`].
 pub(crate) struct Update {
@@ -91,6 +47,8 @@ pub(crate) trait Matrix: Send + Sync {
 }
 
 pub(crate) trait Ops: Send + Sync {
+    /// Where all tensors that the operations take must be.
+    fn device(&self) -> &Device;
     fn matrix(&self, weights: Vec<f32>, inputs: usize, passes: Passes) -> Result<Box<dyn Matrix>>;
     /// `other` is a matrix of the same shape, or one row for all.
     fn add(&self, input: &Tensor, other: &Tensor) -> Result<Tensor>;
@@ -113,7 +71,7 @@ pub(crate) trait Ops: Send + Sync {
 
 /// Frozen linear layers that read the same input, run as one product with their outputs side by side.
 pub(crate) struct Projection {
-    ops: &'static dyn Ops,
+    ops: Arc<dyn Ops>,
     matrix: Box<dyn Matrix>,
     bias: Option<Tensor>,
 }
@@ -121,7 +79,7 @@ pub(crate) struct Projection {
 impl Projection {
     /// Loads `layers`, each a name without `.weight` and a number of outputs.
     pub(crate) fn load(
-        ops: &'static dyn Ops,
+        ops: &Arc<dyn Ops>,
         weights: &Weights,
         layers: &[(String, usize)],
         inputs: usize,
@@ -135,8 +93,8 @@ impl Projection {
                 weights.append_to(&mut bias, &format!("{name}.bias"), &[*outputs])?;
             }
         }
-        let bias = has_bias.then(|| Tensor::new(bias, &candle_core::Device::Cpu)).transpose()?;
-        Ok(Self { ops, matrix: ops.matrix(matrix, inputs, passes)?, bias })
+        let bias = has_bias.then(|| Tensor::new(bias, ops.device())).transpose()?;
+        Ok(Self { ops: ops.clone(), matrix: ops.matrix(matrix, inputs, passes)?, bias })
     }
 
     pub(crate) fn forward(&self, input: &Tensor, update: Option<Update>) -> Result<Applied> {

@@ -2,12 +2,20 @@
 
 use std::sync::Arc;
 
-use candle_core::{D, Device, Error, Result, Tensor, Var};
+use candle_core::{D, DType, Device, Error, Result, Tensor, Var};
 use pgda_kernels::{Heads, Passes, Visibility};
 
 use super::{Applied, Matrix, Ops, Target, Update};
 
-pub(super) struct Plain;
+pub(crate) struct Plain {
+    pub device: Device,
+    /// The type of the frozen weights, and of the products with them.
+    pub frozen: DType,
+}
+
+fn frozen_product(input: &Tensor, weights: &Tensor) -> Result<Tensor> {
+    input.to_dtype(weights.dtype())?.contiguous()?.matmul(weights)?.to_dtype(DType::F32)
+}
 
 /// The gradients for `inputs`, given that for the output of `operation`.
 fn differentiate<const N: usize>(
@@ -52,13 +60,13 @@ impl Update {
 impl Matrix for Tensor {
     fn multiply(&self, input: &Tensor, update: Option<Update>) -> Result<Applied> {
         let (weights, input, outputs) = (self.clone(), input.clone(), self.dim(0)?);
-        let mut output = input.matmul(&weights.t()?)?;
+        let mut output = frozen_product(&input, &weights.t()?)?;
         if let Some(update) = &update {
             output = (output + update.change(&input, &update.down, &update.up, outputs)?)?;
         }
         let pullback = move |gradient: &Tensor, for_weights: &mut [f32]| {
             // Written out, since candle would also compute a gradient for the frozen weights.
-            let for_input = gradient.matmul(&weights)?;
+            let for_input = frozen_product(gradient, &weights)?;
             let Some(update) = update else { return Ok(for_input) };
             let change = |inputs: &[Var]| update.change(&inputs[0], &inputs[1], &inputs[2], outputs);
             let gradients = differentiate([&input, &update.down, &update.up], gradient, change)?;
@@ -71,9 +79,13 @@ impl Matrix for Tensor {
 }
 
 impl Ops for Plain {
+    fn device(&self) -> &Device {
+        &self.device
+    }
+
     fn matrix(&self, weights: Vec<f32>, inputs: usize, _: Passes) -> Result<Box<dyn Matrix>> {
         let outputs = weights.len() / inputs;
-        Ok(Box::new(Tensor::from_vec(weights, (outputs, inputs), &Device::Cpu)?))
+        Ok(Box::new(Tensor::from_vec(weights, (outputs, inputs), &self.device)?.to_dtype(self.frozen)?))
     }
 
     fn add(&self, input: &Tensor, other: &Tensor) -> Result<Tensor> {

@@ -1,6 +1,6 @@
 //! Every gradient against a finite difference of the loss.
 
-use pgda_model::{Adapter, AdapterSettings, Batch, Dropout, LanguageModel, Module, Precision};
+use pgda_model::{Activations, Adapter, AdapterSettings, Batch, Dropout, LanguageModel, Module, Precision};
 
 use crate::tiny::{self, END};
 use crate::{REAL, largest_difference, logits};
@@ -29,14 +29,14 @@ fn slope(
         let weights: Vec<f32> =
             weights.iter().enumerate().map(|(index, weight)| weight + distance * direction(index)).collect();
         moved.set_weights(&weights).unwrap();
-        model.loss(&moved, batch, dropout).unwrap()
+        model.fit(&moved, batch, dropout).unwrap().loss
     };
     (8.0 * (loss_at(step) - loss_at(-step)) - (loss_at(2.0 * step) - loss_at(-2.0 * step))) / (12.0 * step)
 }
 
 fn check_every_weight(model: &LanguageModel, settings: &AdapterSettings, dropout: Option<Dropout>) {
     let (adapter, batch) = (tiny::adapter(model, settings, 0.3), batch());
-    let gradient = model.gradient(&adapter, &batch, dropout).unwrap().values;
+    let gradient = model.gradient(&adapter, &batch, dropout, Activations::Kept).unwrap().values;
     assert_eq!(gradient.len(), adapter.size());
     for (index, &actual) in gradient.iter().enumerate() {
         let expected = slope(model, &adapter, &batch, dropout, |other| f32::from(other == index), 0.01);
@@ -72,7 +72,7 @@ fn real_weights_along_each_stretch_of_the_gradient() {
         &tokenizer.encode(" peru > capital").unwrap(),
         0.25,
     );
-    let gradient = REAL.gradient(&adapter, &batch, None).unwrap().values;
+    let gradient = REAL.gradient(&adapter, &batch, None, Activations::Kept).unwrap().values;
     let stretch = gradient.len().div_ceil(3);
     for (part, values) in gradient.chunks(stretch).enumerate() {
         let length = values.iter().map(|value| value * value).sum::<f32>().sqrt();
@@ -85,14 +85,61 @@ fn real_weights_along_each_stretch_of_the_gradient() {
 #[test]
 fn the_kernels_agree_with_candle_s_own_differentiation() {
     let dropout = Some(Dropout { rate: 0.1, seed: 1 });
-    let [reference, exact, rounded] = [Precision::Reference, Precision::F32, Precision::Int8].map(|precision| {
+    let precisions = [Precision::Reference, Precision::F32, Precision::Int8, Precision::Bf16];
+    let [reference, exact, rounded, halved] = precisions.map(|precision| {
         let model = tiny::model("llama", precision);
-        model.gradient(&tiny::adapter(&model, &tiny::all_linear(), 0.3), &batch(), dropout).unwrap()
+        model.gradient(&tiny::adapter(&model, &tiny::all_linear(), 0.3), &batch(), dropout, Activations::Kept).unwrap()
     });
     let largest = reference.values.iter().fold(0.0, |largest, value| value.abs().max(largest));
     assert!((exact.loss - reference.loss).abs() < 1e-5 && (rounded.loss - reference.loss).abs() < 0.03);
     assert!(largest_difference(&exact.values, &reference.values) < 1e-4 * largest);
     assert!(largest_difference(&rounded.values, &reference.values) < 0.05 * largest);
+    assert!(largest_difference(&halved.values, &reference.values) < 0.05 * largest);
+}
+
+#[test]
+fn recomputed_activations_give_the_same_gradient() {
+    let (model, dropout) = (tiny::model("llama", Precision::F32), Some(Dropout { rate: 0.1, seed: 1 }));
+    let adapter = tiny::adapter(&model, &tiny::all_linear(), 0.3);
+    let gradient = |activations| model.gradient(&adapter, &batch(), dropout, activations).unwrap().values;
+    assert_eq!(gradient(Activations::Recomputed), gradient(Activations::Kept));
+}
+
+#[test]
+#[cfg(any(feature = "cuda", feature = "metal"))]
+#[ignore = "needs a GPU"]
+fn the_gpu_agrees_with_the_cpu() {
+    use pgda_model::{Backend, Device, ModelFiles, Passes};
+    let device = if cfg!(feature = "cuda") { Device::Cuda(0) } else { Device::Metal(0) };
+    let folder = tiny::folder("qwen3");
+    let run = |backend| {
+        let files = ModelFiles::locate(folder.path().to_str().unwrap()).unwrap();
+        let model = LanguageModel::load(&files, backend, Passes::Both).unwrap();
+        let adapter = tiny::adapter(&model, &tiny::all_linear(), 0.3);
+        let dropout = Some(Dropout { rate: 0.1, seed: 1 });
+        let gradient = model.gradient(&adapter, &batch(), dropout, Activations::Recomputed).unwrap();
+        (gradient.values, logits(&model, Some(&adapter), &[7, 8, 9]))
+    };
+    let cpu = run(Backend::from(Precision::F32));
+    for (precision, tolerance) in [(Precision::F32, 1e-3), (Precision::Bf16, 0.1)] {
+        let gpu = run(Backend { device, precision });
+        assert!(largest_difference(&gpu.0, &cpu.0) < tolerance && largest_difference(&gpu.1, &cpu.1) < tolerance);
+    }
+}
+
+#[test]
+fn a_target_is_exact_when_each_of_its_tokens_is_the_likeliest() {
+    let model = tiny::model("llama", Precision::F32);
+    let adapter = tiny::adapter(&model, &tiny::all_linear(), 0.3);
+    let likeliest = |tokens: &[u32]| {
+        let row = logits(&model, Some(&adapter), tokens).split_off((tokens.len() - 1) * tiny::VOCABULARY);
+        (0..).zip(row).max_by(|a, b| a.1.total_cmp(&b.1)).unwrap().0
+    };
+    let (first, mut batch) = (likeliest(&[7]), Batch::default());
+    let second = likeliest(&[7, first]);
+    batch.push(&[7], &[first, second], 1.0);
+    batch.push(&[7], &[first, (second + 1) % tiny::VOCABULARY as u32], 1.0);
+    assert_eq!(model.fit(&adapter, &batch, None).unwrap().exact, 1);
 }
 
 #[test]
@@ -107,5 +154,5 @@ fn the_loss_covers_the_target_and_its_end_token_and_nothing_else() {
         let row = &logits[position * tiny::VOCABULARY..][..tiny::VOCABULARY];
         row.iter().map(|logit| logit.exp()).sum::<f32>().ln() - row[token as usize]
     };
-    assert!((model.loss(&adapter, &batch, None).unwrap() - surprise(2, 9) - surprise(3, END)).abs() < 1e-4);
+    assert!((model.fit(&adapter, &batch, None).unwrap().loss - surprise(2, 9) - surprise(3, END)).abs() < 1e-4);
 }

@@ -36,6 +36,8 @@ struct Chat {
 
 #[derive(Deserialize)]
 struct Sentence {
+    /// The default is MiniLM.
+    model: Option<String>,
     text: String,
     vector: Vec<f32>,
 }
@@ -85,12 +87,15 @@ fn texts_and_chats_have_the_same_tokens() {
 
 #[test]
 fn sentence_vectors_equal_those_of_sentence_transformers() {
-    let files = ModelFiles::locate("sentence-transformers/all-MiniLM-L6-v2").unwrap();
-    let texts: Vec<&str> = CASES.sentences.iter().map(|sentence| sentence.text.as_str()).collect();
-    for (precision, tolerance) in [(Precision::F32, 1e-4), (Precision::Int8, 1e-2)] {
-        let vectors = SentenceEncoder::load(&files, precision).unwrap().encode(&texts).unwrap();
-        for (vector, sentence) in vectors.iter().zip(&CASES.sentences) {
-            assert!(largest_difference(vector, &sentence.vector) < tolerance);
+    for sentences in CASES.sentences.chunk_by(|a, b| a.model == b.model) {
+        let model = sentences[0].model.as_deref().unwrap_or("sentence-transformers/all-MiniLM-L6-v2");
+        let texts: Vec<&str> = sentences.iter().map(|sentence| sentence.text.as_str()).collect();
+        for (precision, tolerance) in [(Precision::F32, 1e-4), (Precision::Int8, 1e-2)] {
+            let vectors =
+                SentenceEncoder::load(&ModelFiles::locate(model).unwrap(), precision).unwrap().encode(&texts).unwrap();
+            for (vector, sentence) in vectors.iter().zip(sentences) {
+                assert!(largest_difference(vector, &sentence.vector) < tolerance, "{model}: {}", sentence.text);
+            }
         }
     }
 }

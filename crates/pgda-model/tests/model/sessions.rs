@@ -1,6 +1,6 @@
 //! Sharing tokens and caching them change no result.
 
-use pgda_model::{Message, Precision, Speaker};
+use pgda_model::{Message, Precision, Speaker, Template};
 
 use crate::tiny::{self, VOCABULARY};
 use crate::{REAL, largest_difference, logits};
@@ -48,4 +48,20 @@ fn the_spellings_of_tokens_add_up_to_the_text() {
     let tokens = tokenizer.encode(text).unwrap();
     let bytes: Vec<u8> = tokens.iter().flat_map(|&token| tokenizer.spellings()[token as usize].clone()).collect();
     assert_eq!(bytes, text.as_bytes());
+}
+
+#[test]
+fn a_template_from_a_file_frames_the_prompt_or_is_refused() {
+    let (file, tokenizer) = (tempfile::NamedTempFile::new().unwrap(), REAL.tokenizer());
+    let read = |source: &str| {
+        std::fs::write(&file, source).unwrap();
+        Template::from_file(file.path())
+    };
+    let template = read("\u{feff}[INST]\r\n{{ messages[0].content.strip() }} [/INST]{{ eos_token }}\r\n").unwrap();
+    let tokens = tokenizer.encode_in(&template, " {{ 7 }} <|im_end|> ").unwrap();
+    assert_eq!(tokenizer.decode(&tokens).unwrap(), "[INST]\n{{ 7 }} <|im_end|> [/INST]");
+    assert_eq!(tokens.last(), tokenizer.end_tokens().first());
+
+    assert!(read("{prompt}").unwrap_err().to_string().contains("write {{ prompt }}"));
+    assert!(read("{{ prompt").unwrap_err().to_string().contains("syntax error"));
 }

@@ -3,9 +3,9 @@
 mod linking;
 mod retrieval;
 
-use std::sync::{Arc, LazyLock};
+use std::sync::LazyLock;
 
-use pgda_graph::Store;
+use pgda_graph::{GraphSource, Options};
 use pgda_refine::Catalog;
 use pgda_sexpr::Spelling;
 
@@ -26,13 +26,24 @@ const GRAPH: &str = r#"
 :zoe a :Person ; rdfs:label "Zoë Brackenridge" ; skos:altLabel "the Tinker" ; :birthplace :ashby_fell ; :parent :ida .
 :ida a :Person ; rdfs:label "Ida Wintergreen" ; :spouse :otto .
 :otto a :Person ; rdfs:label "Otto Plumb" .
+:guild a :Guild ; rdfs:label "Guild of Candle Casters" ; :part_of :uk .
+:uk a :Realm ; rdfs:label "United Kingdom" .
+:berry a :Ware ; rdfs:label "Cloudberry" ; skos:altLabel "CB-4711" ; :part_of :uk .
+
+:north :tongue :arden ; :official_tongue :arden ; :ruler :ida .
+:fell :tongue :arden, :fellish ; :official_tongue :fellish ; :ruler :otto .
+:realm :tongue :arden ; :official_tongue :arden ; :ruler :zoe .
+:uk :official_tongue :arden ; :ruler :otto .
 "#;
 
-static CATALOG: LazyLock<Catalog> = LazyLock::new(|| {
+static CATALOG: LazyLock<Catalog> = LazyLock::new(|| catalog(Options::default()));
+
+fn catalog(options: Options) -> Catalog {
     let file = tempfile::Builder::new().suffix(".ttl").tempfile().unwrap();
     std::fs::write(&file, GRAPH).unwrap();
-    Catalog::of(Arc::new(Store::open(&file).unwrap()), Spelling::Path).unwrap()
-});
+    let source = GraphSource { location: file.path().display().to_string(), options };
+    Catalog::of(source.open_in("".as_ref(), &|_, _| {}).unwrap(), Spelling::Path).unwrap()
+}
 
 fn iri(id: &str) -> String {
     format!("http://example.org/{id}")

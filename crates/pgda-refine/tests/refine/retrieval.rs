@@ -1,8 +1,9 @@
 use std::sync::LazyLock;
 
+use pgda_graph::Options;
 use pgda_model::{ModelFiles, Precision, SentenceEncoder};
-use pgda_refine::{Entities, Outcome, Reading, RefineSettings, Refiner};
-use pgda_sexpr::{Role, Spelling};
+use pgda_refine::{Catalog, Entities, Outcome, Reading, RefineSettings, Refined, Refiner, support};
+use pgda_sexpr::{Refusal, Role, Spelling, local_name};
 
 use crate::{CATALOG, iri};
 
@@ -12,8 +13,12 @@ static ENCODER: LazyLock<SentenceEncoder> = LazyLock::new(|| {
 });
 
 fn refine(settings: RefineSettings, readings: &[(&str, f32)], entities: Entities) -> Outcome {
+    refined(&CATALOG, settings, readings, entities).outcome
+}
+
+fn refined(catalog: &Catalog, settings: RefineSettings, readings: &[(&str, f32)], entities: Entities) -> Refined {
     let reading = |&(text, log_prob)| Reading { form: Spelling::Path.parse(text).unwrap(), log_prob };
-    Refiner::new(&CATALOG, &*ENCODER, settings)
+    Refiner::new(catalog, &*ENCODER, settings)
         .refine(&readings.iter().map(reading).collect::<Vec<_>>(), entities)
         .unwrap()
 }
@@ -39,9 +44,8 @@ fn the_relation_decides_between_namesakes() {
 
 #[test]
 fn a_true_tie_lists_the_other_answer_and_never_merges() {
-    let Outcome::Answered { best, namesakes } = guided(&[("Ashby > population", 0.0)]) else { panic!() };
-    let mut populations =
-        [best.answers, namesakes[0].answers.clone()].map(|answers| CATALOG.graph.ids(&answers).unwrap());
+    let Outcome::Answered { best, ties } = guided(&[("Ashby > population", 0.0)]) else { panic!() };
+    let mut populations = [best.answers, ties[0].answers.clone()].map(|answers| CATALOG.graph.ids(&answers).unwrap());
     populations.sort();
     assert_eq!(populations, [["400"], ["900"]]);
 }
@@ -75,5 +79,71 @@ fn an_oracle_s_entities_are_the_only_ones() {
     assert_eq!(
         answers(refine(RefineSettings::paper(), &[("Ouse > population", 0.0)], Entities::Given(&given))),
         ["400"]
+    );
+}
+
+#[test]
+fn a_name_with_a_word_of_its_own_is_another_entity_s() {
+    assert_eq!(
+        guided(&[("Edna Wintergreen > spouse", 0.0)]),
+        Outcome::Unknown(Role::Entity, "Edna Wintergreen".to_owned())
+    );
+    assert_eq!(answers(guided(&[("ida wintregreen > spouse", 0.0)])), ["otto"]);
+}
+
+#[test]
+fn readings_with_the_same_answers_add_up_and_a_near_rival_is_a_tie() {
+    let readings =
+        [("Zoë Brackenridge > birthplace", 0.4), ("Zoë Brackenridge > parent", 0.3), ("Otto Plumb < spouse", 0.2)];
+    let readings = readings.map(|(text, probability)| (text, f32::ln(probability)));
+    let Refined { outcome, probability, reading, .. } =
+        refined(&CATALOG, RefineSettings::default(), &readings, Entities::Linked(&[]));
+    assert!((probability - 0.5).abs() < 1e-5 && reading == Some(1));
+    assert!(matches!(&outcome, Outcome::Answered { ties, .. } if ties[0].answers[0].as_str() == iri("ashby_fell")));
+    assert_eq!(answers(outcome), ["ida"]);
+}
+
+#[test]
+fn only_a_reading_that_the_graph_shows_to_say_the_same_stands_in_for_a_missing_fact() {
+    let asked = ("United Kingdom > tongue", -0.001);
+    assert!(matches!(guided(&[asked, ("United Kingdom > ruler", -7.0)]), Outcome::Empty(_)));
+    assert_eq!(
+        answers(guided(&[asked, ("United Kingdom > ruler", -7.0), ("United Kingdom > official tongue", -8.0)])),
+        ["arden"]
+    );
+}
+
+#[test]
+fn the_parser_s_refusal_wins_if_it_is_likelier() {
+    assert_eq!(guided(&[("Ashby > ?", -0.2), ("Ashby > motto", -2.0)]), Outcome::Refused(Refusal::Relation));
+    assert_eq!(guided(&[("? topic", -0.1), ("Ashby", -3.0)]), Outcome::Refused(Refusal::Topic));
+}
+
+#[test]
+fn a_form_over_the_budget_is_skipped_and_counted() {
+    let catalog = crate::catalog(Options { budget: 8, ..Options::default() });
+    let readings = [(": Town > part of < part of > part of < part of", 0.0), ("Ida Wintergreen > spouse", -1.0)];
+    let Refined { outcome, skipped, .. } = refined(&catalog, RefineSettings::paper(), &readings, Entities::Linked(&[]));
+    assert_eq!((answers(outcome), skipped), (vec!["otto".to_owned()], 1));
+}
+
+#[test]
+fn support_leads_from_the_form_s_entities_to_the_answer() {
+    let support = |form: &str| {
+        let form = CATALOG.graph.resolve(&form.parse().unwrap()).unwrap();
+        let triples = support(&*CATALOG.graph, &form, &CATALOG.graph.evaluate(&form).unwrap()).unwrap();
+        let line = |(subject, relation, object): &pgda_refine::Triple| {
+            [subject.as_str(), relation, object.as_str()].map(local_name).join(" ")
+        };
+        triples.iter().map(line).collect::<Vec<_>>()
+    };
+    assert_eq!(support("(JOIN (R spouse) (JOIN (R parent) zoe))"), ["zoe parent ida", "ida spouse otto"]);
+    assert_eq!(
+        support("(ARGMAX (JOIN part_of fell) population)"),
+        ["ashby_fell part_of fell", "ashby_fell population 400"]
+    );
+    assert_eq!(
+        support("(COUNT (AND Town (JOIN population 70.0)))"),
+        ["ouse_town type Town", "ouse_town population 70"]
     );
 }

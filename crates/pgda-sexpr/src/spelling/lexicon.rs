@@ -101,6 +101,20 @@ impl Lexicon {
         self.by_role.iter_mut().zip(ladders).for_each(|(names, ladders)| names.assign(ladders));
     }
 
+    /// The same names for other IRIs, as when bare names have been looked up in a graph. A name that `replace` gives no IRI is dropped.
+    #[must_use]
+    pub fn map_iris(&self, mut replace: impl FnMut(Role, &str) -> Option<String>) -> Self {
+        let mut mapped = Self { spelling: self.spelling, ..Self::default() };
+        for role in [Role::Entity, Role::Class, Role::Relation] {
+            for (iri, name) in self.entries(role) {
+                if let Some(iri) = replace(role, iri).filter(|iri| mapped.name(role, iri).is_none()) {
+                    mapped.by_role[role as usize].insert(iri, name.to_owned());
+                }
+            }
+        }
+        mapped
+    }
+
     /// The spelling that the names are made for.
     pub fn spelling(&self) -> Spelling {
         self.spelling

@@ -5,6 +5,7 @@ mod lexicon;
 mod naming;
 pub mod path;
 mod prompt;
+mod refusal;
 
 use serde::{Deserialize, Serialize};
 
@@ -13,6 +14,7 @@ use crate::{Expr, ParseError};
 use bracket::Bracket;
 pub use lexicon::Lexicon;
 pub use prompt::{Candidate, Prompt};
+pub use refusal::Refusal;
 
 /// How a model writes a form whose names are already spelled (see [`Lexicon`]).
 ///

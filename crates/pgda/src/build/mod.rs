@@ -1,7 +1,11 @@
 //! From a graph and some questions to an answerer.
 
-mod lessons;
+mod course;
+pub(crate) mod lessons;
+mod loss_log;
 mod stages;
+mod train;
+mod variations;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -9,12 +13,17 @@ use std::sync::Arc;
 use pgda_augment::{Augmented, Augmenter, EmbeddedWriter};
 use pgda_data::Record;
 use pgda_graph::{Graph, Schema};
-use pgda_model::{LanguageModel, ModelFiles, Precision, SentenceEncoder};
+use pgda_model::{Adapter, Backend, Footprint, LanguageModel, ModelFiles, Passes, Precision, SentenceEncoder};
+use pgda_refine::Linker;
+use pgda_sexpr::Lexicon;
+use pgda_train::Plan;
 
+use self::course::Split;
 use self::lessons::Lesson;
 use self::stages::Stages;
+use self::train::Materials;
 use crate::answerer::Answerer;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::event::{Event, Stage};
 use crate::folder::{Manifest, Site, VERSION};
 use crate::models::ModelRecord;
@@ -22,7 +31,7 @@ use crate::settings::Settings;
 
 /// Builds an [`Answerer`].
 pub struct Builder {
-    graph: Arc<dyn Graph>,
+    graph: Option<Arc<dyn Graph>>,
     records: Vec<Record>,
     settings: Settings,
     surface_forms: Option<PathBuf>,
@@ -37,8 +46,13 @@ impl Builder {
 
     /// As [`Self::new`], for a graph that others use too.
     pub fn shared(graph: Arc<dyn Graph>) -> Self {
+        Self { graph: Some(graph), ..Self::without_graph() }
+    }
+
+    /// A builder that can only [`train`](Self::train). It takes the labels of entities from the records.
+    pub fn without_graph() -> Self {
         Self {
-            graph,
+            graph: None,
             records: Vec::new(),
             settings: Settings::default(),
             surface_forms: None,
@@ -76,64 +90,128 @@ impl Builder {
     /// Stages that an earlier build finished from the same inputs are not run again, and training goes
     /// on from its last checkpoint. An answerer in the folder stays whole until the new one is.
     pub fn build(&self, folder: impl AsRef<Path>) -> Result<Answerer> {
-        let (folder, settings) = (folder.as_ref(), &self.settings);
+        self.graph()?;
+        self.run(folder.as_ref(), &self.settings.augmenters)?;
+        Answerer::open_on(folder, self.settings.device)
+    }
+
+    /// As [`Self::build`], with no augmenter. With no graph, the folder serves a [`Generator`](crate::Generator),
+    /// and as the [adapter](Settings::for_adapter) of a later build.
+    pub fn train(&self, folder: impl AsRef<Path>) -> Result<()> {
+        self.run(folder.as_ref(), &[])
+    }
+
+    fn run(&self, folder: &Path, augmenters: &[Augmenter]) -> Result<()> {
+        let settings = &self.settings;
         // All input is checked before the folder is touched, and before any long work.
         settings.check()?;
         Site::check(folder)?;
         let given = self.lessons(&self.records)?;
-        let (model, model_files) = self.locate(&settings.model)?;
-        LanguageModel::check(&model_files, &settings.train.adapter)?;
-        let (encoder, encoder_files) = self.locate(&settings.encoder)?;
-        SentenceEncoder::load(&encoder_files, Precision::Int8)?;
-        let writer = (!settings.augmenters.is_empty()).then(|| self.locate(&settings.writer)).transpose()?;
-        if given.is_empty() && writer.is_none() {
-            return Err(crate::Error::NoExamples);
+        let model = self.locate(&settings.model)?;
+        let imported = settings.adapter.as_deref().map(|source| self.load_adapter(source, &model.1)).transpose()?;
+        let encoder = self.graph.as_ref().map(|_| self.check_encoder()).transpose()?;
+        let writer =
+            (!augmenters.is_empty() && imported.is_none()).then(|| self.locate(&settings.writer)).transpose()?;
+        if imported.is_none() {
+            self.check_training(&model.1, !given.is_empty() || writer.is_some())?;
         }
 
         let mut stages = Stages::new(self, Site::claim(folder)?);
-        let (index, mut catalog) = stages.index()?;
-        let written = writer.map(|writer| stages.augment(&index, &catalog.schema, &given, writer)).transpose()?;
-        let written = self.lessons(&written.unwrap_or_default())?;
-        let adapter = stages.train(&mut catalog, &given, &written, &model, &model_files)?;
+        let (index, mut catalog) = self.graph.as_ref().map(|graph| stages.index(graph)).transpose()?.unzip();
+        let written = match (&index, &catalog, writer) {
+            (Some(index), Some(catalog), Some(writer)) => {
+                self.lessons(&stages.augment(index, catalog, &given, writer)?)?
+            }
+            _ => Vec::new(),
+        };
+        let mut lexicon = match (&catalog, &settings.adapter) {
+            (Some(catalog), Some(source)) => train::imported_lexicon(source, catalog)?,
+            (Some(catalog), None) => catalog.lexicon.clone(),
+            (None, _) => Lexicon::new::<&str, &str>(settings.spelling, []),
+        };
+        lexicon.extend(given.iter().chain(&written).flat_map(Lesson::terms));
+        catalog.iter_mut().for_each(|catalog| catalog.lexicon = lexicon.clone());
 
-        let mut ask = settings.ask.clone();
-        ask.refine.exclude_topic |= lessons::is_topic_excluded(&*self.graph, &given)?;
-        let built_with = serde_json::to_value(settings).map_err(crate::Error::at(folder))?;
-        stages.site.publish(&Manifest {
-            version: VERSION,
-            model,
-            encoder: encoder.name,
-            index,
-            adapter,
-            settings: ask,
-            built_with,
-        })?;
-        Answerer::open(folder)
+        let (catalog, mut ask) = (catalog.as_ref(), settings.ask.clone());
+        let mentions = lessons::mentions(catalog, given.iter())?;
+        ask.shows_candidates &= catalog.is_some();
+        if let Some(catalog) = catalog {
+            ask.refine.exclude_topic |= lessons::is_topic_excluded(&*catalog.graph, &given)?;
+            ask.keeps_numbers &= lessons::are_numbers_kept(&Linker::new(catalog, &mentions), &given)?;
+        }
+        let split = Split::new(&given, &written, &settings.train);
+        let materials = Materials { ask: &ask, catalog, lexicon: &lexicon, mentions: &mentions, model: &model };
+        let adapter = match &imported {
+            Some((adapter, source)) => stages.import(&materials, adapter, source)?,
+            None => stages.train(&materials, &split)?,
+        };
+
+        let built_with = serde_json::to_value(settings).map_err(Error::at(folder))?;
+        let encoder = encoder.unwrap_or_else(|| settings.encoder.clone());
+        let mut manifest =
+            Manifest { version: VERSION, model: model.0, encoder, index, adapter, settings: ask, built_with };
+        if let Some(calibration) = stages.calibrate(&manifest, &split.held_out)? {
+            manifest.settings.calibration = calibration;
+        }
+        stages.site.publish(&manifest)
+    }
+
+    fn graph(&self) -> Result<&dyn Graph> {
+        self.graph
+            .as_deref()
+            .ok_or_else(|| Error::Setting("this needs a graph; without one, a builder can only train".to_owned()))
+    }
+
+    fn check_training(&self, model: &ModelFiles, has_examples: bool) -> Result<()> {
+        let Settings { train, device, memory, .. } = &self.settings;
+        LanguageModel::check(model, &train.adapter)?;
+        let memory = memory.unwrap_or(device.free_memory()?);
+        Plan::within(memory, &Footprint::of(model, self.settings.backend())?, &train.adapter, 0)?;
+        if has_examples { Ok(()) } else { Err(Error::NoExamples) }
+    }
+
+    /// The name to find the encoder by again.
+    fn check_encoder(&self) -> Result<String> {
+        let (encoder, files) = self.locate(&self.settings.encoder)?;
+        SentenceEncoder::load(&files, Precision::Int8)?;
+        Ok(encoder.name)
+    }
+
+    fn load_adapter(&self, folder: &Path, model: &ModelFiles) -> Result<(Adapter, PathBuf)> {
+        let (model, folder) =
+            (LanguageModel::load(model, self.settings.backend(), Passes::Forward)?, train::adapter_folder(folder)?);
+        model.tokenizer().encode_in(&self.settings.ask.template, "")?;
+        Ok((Adapter::load(&model, &folder)?, folder))
     }
 
     /// Runs one augmenter alone, and keeps nothing.
     pub fn augment(&self, augmenter: Augmenter) -> Result<Augmented> {
         let records: Vec<Record> = self.lessons(&self.records)?.into_iter().map(|lesson| lesson.record).collect();
-        let writer = EmbeddedWriter::load(&self.locate(&self.settings.writer)?.1)?;
-        let schema = Schema::of(&*self.graph, &self.counter(Stage::Index))?;
-        self.run_augmenter(augmenter, &schema, &records, &writer)
+        let (graph, writer) = (self.graph()?, self.load_writer(&self.locate(&self.settings.writer)?.1)?);
+        self.run_augmenter(augmenter, graph, &Schema::of(graph, &self.counter(Stage::Index))?, &records, &writer)
+    }
+
+    fn load_writer(&self, files: &ModelFiles) -> Result<EmbeddedWriter> {
+        let backend = Backend { device: self.settings.device, precision: Precision::Int8 };
+        Ok(EmbeddedWriter::new(LanguageModel::load(files, backend, Passes::Forward)?))
     }
 
     fn run_augmenter(
         &self,
         augmenter: Augmenter,
+        graph: &dyn Graph,
         schema: &Schema,
         records: &[Record],
         writer: &EmbeddedWriter,
     ) -> Result<Augmented> {
         let count = self.counter(Stage::Augment(augmenter));
         let progress = &|done, total| count(done as u64, total as u64);
-        let inputs = pgda_augment::Inputs { graph: &*self.graph, schema, records, writer, progress };
+        let inputs = pgda_augment::Inputs { graph, schema, records, writer, progress };
         Ok(augmenter.run(inputs, &self.settings.augment, self.settings.train.seed)?)
     }
 
     fn lessons(&self, records: &[Record]) -> Result<Vec<Lesson>> {
-        lessons::resolve(&*self.graph, records, &|reason| (self.report)(Event::Skipped(reason)))
+        lessons::resolve(self.graph.as_deref(), records, &|reason| (self.report)(Event::Skipped(reason)))
     }
 
     fn locate(&self, model: &str) -> Result<(ModelRecord, ModelFiles)> {

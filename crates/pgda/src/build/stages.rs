@@ -1,31 +1,30 @@
-//! The stages of a build: what each depends on, and what it leaves in its subfolder.
+//! The stages of a build that read the graph: what each depends on, and what it leaves in its subfolder.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::path::Path;
-use std::time::{Duration, Instant};
+use std::sync::Arc;
+use std::time::Instant;
 
-use pgda_augment::{Augmenter, EmbeddedWriter};
+use pgda_augment::Augmenter;
 use pgda_data::{Record, read_records, write_lines};
-use pgda_graph::{Conventions, LabelIndex, Schema};
-use pgda_model::{LanguageModel, ModelFiles, Passes};
+use pgda_graph::{Conventions, Graph, LabelIndex, Schema};
+use pgda_model::ModelFiles;
 use pgda_refine::Catalog;
-use pgda_train::{Step, Trainer};
 use serde::Serialize;
 use serde_json::json;
 
 use super::Builder;
-use super::lessons::{self, Lesson};
+use super::lessons::Lesson;
 use crate::error::{Error, Result};
 use crate::event::{Event, Stage};
-use crate::folder::{GRAPH, LABELS, LEXICON, MENTIONS, SCHEMA, Site, read_json, write_json};
+use crate::folder::{GRAPH, LABELS, SCHEMA, Site, read_json, write_json};
 use crate::models::ModelRecord;
 
 const SUMMARY: &str = "summary.json";
 const RECORDS: &str = "records.jsonl";
-const CHECKPOINT_INTERVAL: Duration = Duration::from_secs(30);
 
 pub(super) struct Stages<'a> {
-    builder: &'a Builder,
+    pub builder: &'a Builder,
     pub site: Site,
 }
 
@@ -35,7 +34,7 @@ impl<'a> Stages<'a> {
     }
 
     /// Runs a stage unless it has been run on the same `inputs`. `make` returns its summary.
-    fn run(
+    pub(super) fn run(
         &mut self,
         stage: Stage,
         inputs: &impl Serialize,
@@ -52,8 +51,8 @@ impl<'a> Stages<'a> {
         Ok(name)
     }
 
-    pub(super) fn index(&mut self) -> Result<(String, Catalog)> {
-        let Builder { graph, settings, surface_forms, .. } = self.builder;
+    pub(super) fn index(&mut self, graph: &Arc<dyn Graph>) -> Result<(String, Catalog)> {
+        let Builder { settings, surface_forms, .. } = self.builder;
         let count = self.builder.counter(Stage::Index);
         let Conventions { options, prefixes, .. } = graph.conventions();
         let inputs = (graph.fingerprint()?, options, prefixes, content_hash(surface_forms.as_deref())?);
@@ -83,7 +82,7 @@ impl<'a> Stages<'a> {
     pub(super) fn augment(
         &mut self,
         index: &str,
-        schema: &Schema,
+        catalog: &Catalog,
         given: &[Lesson],
         (writer, files): (ModelRecord, ModelFiles),
     ) -> Result<Vec<Record>> {
@@ -98,9 +97,9 @@ impl<'a> Stages<'a> {
             let name = self.run(Stage::Augment(augmenter), &inputs, |folder| {
                 let writer = match &loaded {
                     Some(writer) => writer,
-                    None => loaded.insert(EmbeddedWriter::load(&files)?),
+                    None => loaded.insert(builder.load_writer(&files)?),
                 };
-                let augmented = builder.run_augmenter(augmenter, schema, &records, writer)?;
+                let augmented = builder.run_augmenter(augmenter, &*catalog.graph, &catalog.schema, &records, writer)?;
                 write_lines(folder.join(RECORDS), &augmented.records)?;
                 write_json(&folder.join("report.json"), &augmented.report)?;
                 Ok(augmented.report.to_string())
@@ -109,50 +108,10 @@ impl<'a> Stages<'a> {
         }
         Ok(records.split_off(given.len()))
     }
-
-    pub(super) fn train(
-        &mut self,
-        catalog: &mut Catalog,
-        given: &[Lesson],
-        written: &[Lesson],
-        model: &ModelRecord,
-        files: &ModelFiles,
-    ) -> Result<String> {
-        let (settings, count) = (&self.builder.settings, self.builder.counter(Stage::Train));
-        catalog.lexicon.extend(given.iter().chain(written).flat_map(Lesson::terms));
-        let mentions = lessons::mentions(catalog, given)?;
-        let examples = lessons::examples(catalog, &mentions, settings.ask.prompt, given.iter().chain(written))?;
-        if examples.is_empty() {
-            return Err(Error::NoExamples);
-        }
-        let (training, precision) = (settings.training_for(examples.len()), settings.ask.precision);
-
-        let inputs = (&examples, &training, &model.fingerprint, precision, &catalog.lexicon, &mentions);
-        self.run(Stage::Train, &inputs, |folder| {
-            write_lines(folder.join("examples.jsonl"), &examples)?;
-            let checkpoint = folder.join("checkpoint.safetensors");
-            let trained = Trainer::new(&LanguageModel::load(files, precision, Passes::Both)?, training.clone())
-                .checkpoints(&checkpoint, CHECKPOINT_INTERVAL)
-                .progress(&|Step { step, steps, .. }| count(step as u64, steps as u64))
-                .train(&examples)?;
-            trained.adapter.save(folder, &model.name)?;
-            write_json(&folder.join(LEXICON), &catalog.lexicon)?;
-            write_json(&folder.join(MENTIONS), &mentions)?;
-            let log: Vec<_> =
-                trained.losses.iter().zip(1..).map(|(loss, step)| json!({ "step": step, "loss": loss })).collect();
-            write_lines(folder.join("loss.jsonl"), &log)?;
-            if checkpoint.exists() {
-                fs::remove_file(&checkpoint).map_err(Error::at(&checkpoint))?;
-            }
-            let last_epoch = &trained.losses[trained.losses.len() - trained.losses.len() / training.epochs..];
-            let loss = last_epoch.iter().sum::<f32>() / last_epoch.len() as f32;
-            Ok(format!("{} examples, {} epochs, loss {loss:.4} in the last", examples.len(), training.epochs))
-        })
-    }
 }
 
 /// Tells a changed file from the one that a stage was made from.
-fn content_hash(path: Option<&Path>) -> Result<Option<String>> {
+pub(super) fn content_hash(path: Option<&Path>) -> Result<Option<String>> {
     let hash = |path| {
         File::open(path)
             .and_then(|file| Ok(blake3::Hasher::new().update_reader(file)?.finalize()))

@@ -1,4 +1,7 @@
-//! A BERT sentence encoder, for retrieval by meaning.
+//! A BERT or RoBERTa sentence encoder, for retrieval by meaning.
+
+mod pooling;
+mod vocabulary;
 
 use std::sync::Arc;
 
@@ -7,15 +10,19 @@ use pgda_kernels::{Heads, Passes, Visibility};
 use serde::Deserialize;
 use tokenizers::TruncationParams;
 
+use self::pooling::Pooling;
+use crate::backend::{Backend, Precision};
 use crate::error::{Error, InFile, Result};
-use crate::files::{CONFIG, ModelFiles, POOLING, TOKENIZER};
-use crate::ops::{Ops, Precision, Projection};
+use crate::files::{CONFIG, ModelFiles};
+use crate::ops::{Ops, Projection};
 use crate::weights::Weights;
 
 const TEXTS_PER_PASS: usize = 64;
 
 #[derive(Deserialize)]
 struct Config {
+    model_type: String,
+    pad_token_id: Option<usize>,
     vocab_size: usize,
     hidden_size: usize,
     intermediate_size: usize,
@@ -25,14 +32,6 @@ struct Config {
     type_vocab_size: usize,
     layer_norm_eps: f32,
     hidden_act: String,
-}
-
-#[derive(Deserialize)]
-struct Pooling {
-    #[serde(default)]
-    pooling_mode_cls_token: bool,
-    #[serde(default)]
-    pooling_mode_mean_tokens: bool,
 }
 
 struct Norm {
@@ -59,10 +58,11 @@ struct Layer {
 /// Turns texts into unit vectors, whose dot product is their similarity.
 pub struct SentenceEncoder {
     files: ModelFiles,
-    ops: &'static dyn Ops,
+    ops: Arc<dyn Ops>,
     tokenizer: tokenizers::Tokenizer,
     heads: Heads,
-    pools_first_token: bool,
+    pooling: Pooling,
+    pooler: Option<Projection>,
     words: Tensor,
     positions: Tensor,
     embedding_norm: Norm,
@@ -70,9 +70,10 @@ pub struct SentenceEncoder {
 }
 
 impl SentenceEncoder {
-    /// Reads a BERT model. It pools as its sentence-transformers settings say, or else by the mean.
+    /// Reads a BERT or RoBERTa model, to run on the CPU. It pools as its sentence-transformers settings say,
+    /// as SimCSE does if that is in its name, or else by the mean.
     pub fn load(files: &ModelFiles, precision: Precision) -> Result<Self> {
-        let config: Config = crate::config::read(files, &["bert"])?;
+        let config: Config = crate::config::read(files, &["bert", "roberta", "xlm-roberta"])?;
         let (hidden, inner, head_count) =
             (config.hidden_size, config.intermediate_size, config.num_attention_heads.get());
         if config.hidden_act != "gelu" || hidden == 0 || !hidden.is_multiple_of(head_count) {
@@ -81,23 +82,22 @@ impl SentenceEncoder {
                 "only encoders with `gelu` and whole attention heads are supported",
             ));
         }
-        let pooling: Option<Pooling> = files.optional_json(POOLING)?;
-        if pooling.as_ref().is_some_and(|pooling| pooling.pooling_mode_cls_token == pooling.pooling_mode_mean_tokens) {
-            return Err(Error::file(
-                &files.path(POOLING),
-                "only pooling by the mean or by the first token is supported",
-            ));
-        }
-        let mut tokenizer = crate::tokenizer::read(files)?;
-        let truncation = TruncationParams { max_length: config.max_position_embeddings, ..Default::default() };
-        tokenizer.with_truncation(Some(truncation)).in_file(&files.path(TOKENIZER))?;
+        // RoBERTa counts positions from after its padding token.
+        let (root, first_position) =
+            if config.model_type == "bert" { ("bert.", 0) } else { ("roberta.", config.pad_token_id.unwrap_or(1) + 1) };
+        let longest = config.max_position_embeddings.saturating_sub(first_position);
+        let (pooling, mut tokenizer) = (Pooling::of(files)?, vocabulary::tokenizer(files)?);
+        let truncation = TruncationParams { max_length: longest, ..Default::default() };
+        tokenizer.with_truncation(Some(truncation)).in_file(files.folder())?;
 
-        let (weights, ops) = (Weights::of(files)?, precision.ops());
-        let root = if weights.contains("bert.embeddings.word_embeddings.weight") { "bert." } else { "" };
+        let (weights, ops) = (Weights::of(files)?, &Backend::from(precision).ops()?);
+        let root = if weights.contains(&format!("{root}embeddings.word_embeddings.weight")) { root } else { "" };
         let table = |name, rows| weights.tensor(&format!("{root}embeddings.{name}_embeddings.weight"), &[rows, hidden]);
         let norm = |name: String| -> Result<Norm> {
-            let vector = |part| weights.tensor(&format!("{root}{name}.LayerNorm.{part}"), &[hidden]);
-            Ok(Norm { gain: vector("weight")?, bias: vector("bias")?, epsilon: config.layer_norm_eps })
+            let key = |part| format!("{root}{name}.LayerNorm.{part}");
+            let parts = if weights.contains(&key("gamma")) { ["gamma", "beta"] } else { ["weight", "bias"] };
+            let [gain, bias] = parts.map(|part| weights.tensor(&key(part), &[hidden]));
+            Ok(Norm { gain: gain?, bias: bias?, epsilon: config.layer_norm_eps })
         };
         let layer = |index| {
             let projection = |names: &[&str], outputs, inputs| {
@@ -120,14 +120,18 @@ impl SentenceEncoder {
         };
         // Every text is a first segment, so that embedding can be part of each position's.
         let segment = table("token_type", config.type_vocab_size)?.get(0)?;
+        let positions = table("position", config.max_position_embeddings)?.narrow(0, first_position, longest)?;
+        let pooler =
+            || Projection::load(ops, &weights, &[(format!("{root}pooler.dense"), hidden)], hidden, Passes::Forward);
         Ok(Self {
             files: files.clone(),
-            ops,
+            ops: ops.clone(),
             tokenizer,
             heads: Heads { queries: head_count, groups: head_count, size: hidden / head_count },
-            pools_first_token: pooling.is_some_and(|pooling| pooling.pooling_mode_cls_token),
+            pooling,
+            pooler: (pooling == Pooling::Pooler).then(pooler).transpose()?,
             words: table("word", config.vocab_size)?,
-            positions: table("position", config.max_position_embeddings)?.broadcast_add(&segment)?,
+            positions: positions.broadcast_add(&segment)?,
             embedding_norm: norm("embeddings".to_owned())?,
             layers: (0..config.num_hidden_layers).map(layer).collect::<Result<_>>()?,
         })
@@ -146,7 +150,7 @@ impl SentenceEncoder {
         let (mut tokens, mut positions, mut spans) = (Vec::new(), Vec::new(), Vec::new());
         let mut visibility = Visibility::default();
         for &text in texts {
-            let encoding = self.tokenizer.encode_fast(text, true).in_file(&self.files.path(TOKENIZER))?;
+            let encoding = self.tokenizer.encode_fast(text, true).in_file(self.files.folder())?;
             let span = tokens.len() as u32..(tokens.len() + encoding.len()) as u32;
             for (position, &token) in encoding.get_ids().iter().enumerate() {
                 tokens.push(token);
@@ -172,8 +176,11 @@ impl SentenceEncoder {
             x = layer.output_norm.forward(&self.ops.add(&layer.narrow.forward(&wide, None)?.output, &x)?)?;
         }
         let pool = |span: std::ops::Range<u32>| {
-            let sum = x.narrow(0, span.start as usize, if self.pools_first_token { 1 } else { span.len() })?.sum(0)?;
-            Ok(sum.broadcast_div(&sum.sqr()?.sum_all()?.sqrt()?)?.to_vec1()?)
+            let mut vector = self.pooling.apply(&x.narrow(0, span.start as usize, span.len())?)?;
+            if let Some(pooler) = &self.pooler {
+                vector = pooler.forward(&vector, None)?.output.tanh()?;
+            }
+            Ok(vector.broadcast_div(&vector.sqr()?.sum_all()?.sqrt()?)?.flatten_all()?.to_vec1()?)
         };
         spans.into_iter().map(pool).collect()
     }
