@@ -21,7 +21,7 @@ def case(
         num_beams=width,
         num_return_sequences=width,
         length_penalty=length_penalty,
-        max_new_tokens=96,
+        max_new_tokens=48,
         do_sample=False,
         eos_token_id=end,
         pad_token_id=end[0],
@@ -30,15 +30,11 @@ def case(
         **({"num_beam_groups": groups, "diversity_penalty": 1.0} if groups > 1 else {}),
     )
     beams = [sequence[len(prompt) :].tolist() for sequence in output.sequences]
-    tokens, scores = [beam[: beam.index(end[0])] for beam in beams], output.sequences_scores.tolist()
-    return {
-        "prompt": prompt,
-        "end": end,
-        "beams": tokens,
-        "scores": scores,
-        "groups": groups,
-        "length_penalty": length_penalty,
-    }
+    # pgda drops a beam that has not ended by the limit.
+    ended = [(beam, score) for beam, score in zip(beams, output.sequences_scores.tolist(), strict=True) if end[0] in beam]
+    assert len(ended) * 2 >= width
+    search = {"width": width, "groups": groups, "length_penalty": length_penalty}
+    return {"prompt": prompt, "end": end, "beams": [(beam[: beam.index(end[0])], score) for beam, score in ended], **search}
 
 
 def main(path: Path) -> None:

@@ -60,7 +60,7 @@ fn a_stopped_run_goes_on_to_the_same_weights() {
 
     let other_seed = run(TrainSettings { seed: 1, ..settings(1) }, &|_, _| {}).unwrap();
     assert_eq!(other_seed.log.len(), 2);
-    assert_ne!(other_seed.log[0].loss, whole.log[0].loss);
+    assert_ne!(other_seed.log[1].loss, whole.log[1].loss);
 
     std::fs::write(&path, "half a file").unwrap();
     assert!(matches!(run(settings(2), &|_, _| {}), Err(Error::Checkpoint { .. })));

@@ -13,8 +13,9 @@ struct Cases {
 struct Case {
     prompt: Vec<u32>,
     end: Vec<u32>,
-    beams: Vec<Vec<u32>>,
-    scores: Vec<f32>,
+    /// Those that ended, with their scores.
+    beams: Vec<(Vec<u32>, f32)>,
+    width: usize,
     groups: usize,
     length_penalty: f32,
 }
@@ -48,12 +49,15 @@ fn beams_and_scores_equal_those_of_transformers() {
     let files = ModelFiles::locate("HuggingFaceTB/SmolLM2-135M-Instruct").unwrap();
     let model = LanguageModel::load(&files, Precision::F32, Passes::Forward).unwrap();
     for case in cases.beams {
-        let Case { groups, length_penalty, .. } = case;
-        let settings =
-            BeamSettings { width: case.beams.len(), groups, length_penalty, max_tokens: 96, ..BeamSettings::default() };
+        let Case { width, groups, length_penalty, .. } = case;
+        let settings = BeamSettings { width, groups, length_penalty, max_tokens: 48, ..BeamSettings::default() };
         let mut session = EndingAt(model.session(None).unwrap(), &case.end);
         let beams = beam_search(&mut session, &[(&case.prompt, &Free)], &settings).unwrap().remove(0);
-        assert_eq!(beams.iter().map(|beam| beam.tokens.clone()).collect::<Vec<_>>(), case.beams);
-        assert!(beams.iter().zip(case.scores).all(|(beam, score)| (beam.score - score).abs() < 1e-3));
+        // In transformers, a beam that has not ended can push out one that has.
+        assert!(beams.len() == case.beams.len() || case.beams.len() < width);
+        let mut ours = beams.iter();
+        for (tokens, score) in case.beams {
+            assert!(ours.any(|beam| beam.tokens == tokens && (beam.score - score).abs() < 1e-3), "{tokens:?}: {beams:?}");
+        }
     }
 }

@@ -76,11 +76,13 @@ impl Question<'_> {
             self.words.get(place).is_some_and(|word| {
                 let is_short_for_it =
                     name.split(' ').any(|own| own.starts_with(word)) || name.replace(' ', "").starts_with(word);
-                let is_verb = word.ends_with("ed") || word.ends_with("ing");
+                let follows_who = self.words.get(place.wrapping_sub(1)).is_some_and(|before| before == "who");
+                let is_verb = follows_who || word.ends_with("ed") || word.ends_with("ing");
                 open.contains(&place) && !self.linker.knows(word) && !is_short_for_it && !is_verb
             })
         };
         span.len() == 1
+            && !phrase.contains(|c: char| c.is_ascii_digit())
             && (!name.starts_with(&phrase) && is_strange(span.start.wrapping_sub(1))
                 || !name.ends_with(&phrase) && is_strange(span.end))
     }

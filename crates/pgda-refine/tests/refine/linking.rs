@@ -101,13 +101,13 @@ fn namesakes_stay_open_until_the_context_decides() {
 #[test]
 fn training_questions_teach_other_names_and_ordinary_words() {
     let examples = [
-        ("shires of the kingdom", "realm"),
-        ("is the kingdom large", "realm"),
+        ("shires of the motherland", "realm"),
+        ("is the motherland large", "realm"),
         ("how many live in Ashby", "ashby_fell"),
         ("how many live in Ouse", "ouse_town"),
         ("who can live in Fell", "fell"),
     ];
     let mentions = Mentions::learn(&CATALOG, &examples.map(|(question, id)| (question, vec![iri(id)]))).unwrap();
-    assert_eq!(linked("who may live in the kingdom"), ["live"]);
-    assert_eq!(linked_with(&mentions, "who may live in the kingdom"), ["realm"]);
+    assert_eq!(linked("who may live in the motherland"), ["live"]);
+    assert_eq!(linked_with(&mentions, "who may live in the motherland"), ["realm"]);
 }

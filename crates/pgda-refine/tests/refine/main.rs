@@ -3,9 +3,9 @@
 mod linking;
 mod retrieval;
 
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
-use pgda_graph::{GraphSource, Options};
+use pgda_graph::{Graph, GraphSource, Options};
 use pgda_refine::Catalog;
 use pgda_sexpr::Spelling;
 
@@ -36,13 +36,16 @@ const GRAPH: &str = r#"
 :uk :official_tongue :arden ; :ruler :otto .
 "#;
 
-static CATALOG: LazyLock<Catalog> = LazyLock::new(|| catalog(Options::default()));
+static CATALOG: LazyLock<Catalog> = LazyLock::new(catalog);
 
-fn catalog(options: Options) -> Catalog {
+fn catalog() -> Catalog {
+    Catalog::of(graph(Options::default()), Spelling::Path).unwrap()
+}
+
+fn graph(options: Options) -> Arc<dyn Graph> {
     let file = tempfile::Builder::new().suffix(".ttl").tempfile().unwrap();
     std::fs::write(&file, GRAPH).unwrap();
-    let source = GraphSource { location: file.path().display().to_string(), options };
-    Catalog::of(source.open_in("".as_ref(), &|_, _| {}).unwrap(), Spelling::Path).unwrap()
+    GraphSource { location: file.path().display().to_string(), options }.open_in("".as_ref(), &|_, _| {}).unwrap()
 }
 
 fn iri(id: &str) -> String {

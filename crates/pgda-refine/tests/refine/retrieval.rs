@@ -121,8 +121,9 @@ fn the_parser_s_refusal_wins_if_it_is_likelier() {
 
 #[test]
 fn a_form_over_the_budget_is_skipped_and_counted() {
-    let catalog = crate::catalog(Options { budget: 8, ..Options::default() });
-    let readings = [(": Town > part of < part of > part of < part of", 0.0), ("Ida Wintergreen > spouse", -1.0)];
+    let catalog = Catalog { graph: crate::graph(Options { budget: 60, ..Options::default() }), ..crate::catalog() };
+    let far = format!(": Town{}", " > part of < part of".repeat(20));
+    let readings = [(far.as_str(), 0.0), ("Ida Wintergreen > spouse", -1.0)];
     let Refined { outcome, skipped, .. } = refined(&catalog, RefineSettings::paper(), &readings, Entities::Linked(&[]));
     assert_eq!((answers(outcome), skipped), (vec!["otto".to_owned()], 1));
 }
