@@ -33,7 +33,7 @@ def transformers_side(folder: Path, prompts: list[str]) -> tuple[float, list[str
         start, inputs = time.perf_counter(), tokenizer(prompt, return_tensors="pt")
         with torch.inference_mode():
             beams = model.generate(
-                **inputs, num_beams=BEAM, num_return_sequences=BEAM, max_new_tokens=256, do_sample=False
+                **inputs, num_beams=BEAM, num_return_sequences=BEAM, max_new_tokens=512, do_sample=False
             )
         seconds.append(time.perf_counter() - start)
         best.append(str(tokenizer.decode(beams[0, inputs["input_ids"].shape[1] :], skip_special_tokens=True)).strip())

@@ -31,10 +31,17 @@ def case(
     )
     beams = [sequence[len(prompt) :].tolist() for sequence in output.sequences]
     # pgda drops a beam that has not ended by the limit.
-    ended = [(beam, score) for beam, score in zip(beams, output.sequences_scores.tolist(), strict=True) if end[0] in beam]
+    ended = [
+        (beam, score) for beam, score in zip(beams, output.sequences_scores.tolist(), strict=True) if end[0] in beam
+    ]
     assert len(ended) * 2 >= width
     search = {"width": width, "groups": groups, "length_penalty": length_penalty}
-    return {"prompt": prompt, "end": end, "beams": [(beam[: beam.index(end[0])], score) for beam, score in ended], **search}
+    return {
+        "prompt": prompt,
+        "end": end,
+        "beams": [(beam[: beam.index(end[0])], score) for beam, score in ended],
+        **search,
+    }
 
 
 def main(path: Path) -> None:

@@ -2,12 +2,11 @@
 
 use std::io::{self, BufRead, Write};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use pgda::data::{Alpaca, Notation, Translator, print_lines, read_predictions, write_lines};
 use pgda::graph::{Options, StoreBuilder};
 use pgda::sexpr::{FREEBASE, SparqlConverter};
-use pgda::{Answerer, Builder, Generator, Graph, GraphTranslator, Record, Settings, read_records};
+use pgda::{Answerer, Builder, Generator, GraphTranslator, Record, Settings, read_records};
 use pgda_eval::Linking;
 
 use crate::args::{self, Command, Field, Layout};
@@ -34,20 +33,15 @@ fn read_questions(path: &Path) -> Result<Vec<Record>> {
     if records.is_empty() { Err(format!("{}: it holds no questions", path.display()).into()) } else { Ok(records) }
 }
 
-/// The questions are read first, as the graph may take long.
-fn builder(
-    train: &[PathBuf],
-    settings: Settings,
-    graph: impl FnOnce() -> Option<Result<Arc<dyn Graph>>>,
-) -> Result<Builder> {
-    let records = train.iter().map(|path| read_questions(path)).collect::<Result<Vec<_>>>()?;
-    let (builder, meter) =
-        (graph().transpose()?.map_or_else(Builder::without_graph, Builder::shared), Meter::default());
-    Ok(builder.examples(records.concat()).settings(settings).progress(move |event| meter.event(event)))
+/// The questions are read before `start` opens the graph, which may take long.
+fn builder(train: &[PathBuf], settings: Settings, start: impl FnOnce() -> Result<Builder>) -> Result<Builder> {
+    let (records, meter) =
+        (train.iter().map(|path| read_questions(path)).collect::<Result<Vec<_>>>()?, Meter::default());
+    Ok(start()?.examples(records.concat()).settings(settings).progress(move |event| meter.event(event)))
 }
 
 fn build(args: args::Build) -> Result {
-    let mut builder = builder(&args.train, args.settings.settings()?, || Some(args.graph.open()))?;
+    let mut builder = builder(&args.train, args.settings.settings()?, || args.graph.open().map(Builder::shared))?;
     if let Some(table) = args.surface_forms {
         builder = builder.surface_forms(table);
     }
@@ -56,8 +50,11 @@ fn build(args: args::Build) -> Result {
 }
 
 fn train(args: args::Train) -> Result {
-    builder(&args.train, args.settings.settings(None)?, || args.graph.map(|location| args.read.open(&location)))?
-        .train(&args.out)?;
+    let start = || match &args.graph {
+        Some(location) => args.read.open(location).map(Builder::shared),
+        None => Ok(Builder::without_graph(args.read.base.as_deref().unwrap_or(FREEBASE))),
+    };
+    builder(&args.train, args.settings.settings(None)?, start)?.train(&args.out)?;
     finish(&args.out)
 }
 
@@ -68,9 +65,10 @@ fn finish(folder: &Path) -> Result {
 }
 
 fn augment(args: args::Augment) -> Result {
-    check_output(&args.out, &args.train)?;
+    check_output(&args.out, &[&args.train[..], &[args.graph.graph.clone().into()]].concat())?;
     let settings = Settings { writer: args.writer.writer, ..args.recipe.settings(None)? };
-    let augmented = builder(&args.train, settings, || Some(args.graph.open()))?.augment(args.augmenter)?;
+    let augmented =
+        builder(&args.train, settings, || args.graph.open().map(Builder::shared))?.augment(args.augmenter)?;
     write_lines(&args.out, &augmented.records)?;
     note(format_args!("{}: {}", args.augmenter, augmented.report));
     Ok(())

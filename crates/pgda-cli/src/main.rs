@@ -15,10 +15,19 @@ use tracing_subscriber::EnvFilter;
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
+/// mimalloc too hands back what has been free for a second, which is less than a training step takes.
+fn keep_freed_memory() {
+    /// The option's place in `mimalloc.h`, which keeps its places from release to release.
+    const PURGE_DELAY: libmimalloc_sys::mi_option_t = 15;
+    // SAFETY: no other thread runs yet.
+    unsafe { libmimalloc_sys::mi_option_set_default(PURGE_DELAY, 30_000) }
+}
+
 /// Every library's errors are complete as one message.
 type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 fn main() -> ExitCode {
+    keep_freed_memory();
     let command = args::Command::parse();
     let filter = EnvFilter::try_from_env("PGDA_LOG").unwrap_or_else(|_| EnvFilter::new("pgda=warn"));
     let is_coloured = io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none();

@@ -58,7 +58,8 @@ pub fn summary(out: &mut impl Write, summary: &Summary) -> io::Result<()> {
 pub fn report(out: &mut impl Write, report: &Report) -> io::Result<()> {
     summary(out, &report.answers)?;
     let Report { answered, linked, calibration_error, skipped, .. } = *report;
-    figures(out, &[("answered", answered), ("linked", linked), ("calibration error", calibration_error)])?;
+    figures(out, &[("answered", answered), ("calibration error", calibration_error)])?;
+    figures(out, linked.map(|linked| ("linked", linked)).as_slice())?;
     if skipped > 0 {
         writeln!(out, "{:<19}{skipped}", "skipped forms")?;
     }

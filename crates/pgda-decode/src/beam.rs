@@ -28,7 +28,7 @@ pub struct BeamSettings {
 
 impl Default for BeamSettings {
     fn default() -> Self {
-        Self { width: 10, groups: 1, diversity: 1.0, length_penalty: 1.0, margin: None, max_tokens: 256 }
+        Self { width: 10, groups: 1, diversity: 1.0, length_penalty: 1.0, margin: None, max_tokens: 512 }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use pgda::data::{Prediction, Summary, score, score_answers};
 use pgda::refine::Catalog;
-use pgda::sexpr::{Name, Role};
+use pgda::sexpr::{Name, Prompt, Role};
 use pgda::{Answerer, Expr, Graph, Question, Record, Reply, Status};
 use serde::Serialize;
 
@@ -40,7 +40,8 @@ pub struct Report {
     /// The share that got an answer.
     pub answered: f64,
     /// Of the questions whose entities are known, the share that had all of them among the candidates.
-    pub linked: f64,
+    /// `None` where nothing is linked, as under the paper's recipe.
+    pub linked: Option<f64>,
     /// How far confidence is from accuracy: the mean gap over the answers, in ten bands of confidence.
     pub calibration_error: f64,
     /// The candidate forms that timed out or met the graph's budget.
@@ -107,7 +108,8 @@ pub fn evaluate(
         answers: score(records, &predictions)?,
         forms: FormScores::of(trials.iter().map(|trial| trial.forms)),
         answered: share(trials.iter().map(|trial| trial.status == Status::Answered)),
-        linked: share(trials.iter().filter_map(|trial| trial.linked)),
+        linked: Some(share(trials.iter().filter_map(|trial| trial.linked)))
+            .filter(|_| answerer.settings.prompt != Prompt::Paper),
         calibration_error: calibration_error(&trials),
         skipped,
         median_seconds,

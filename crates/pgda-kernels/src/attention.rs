@@ -5,7 +5,8 @@
 
 use rayon::prelude::*;
 
-use crate::lanes::{add_scaled, dot, exp_or_zero, max_of, sum_of, vectorized};
+use crate::gather::{add_rows, dots};
+use crate::lanes::{dot, exp_or_zero, max_of, sum_of, vectorized};
 use crate::rows::{map_rows, row};
 
 /// The shape of a row of projections: all query heads, then the key heads, then the value heads.
@@ -143,11 +144,8 @@ impl<'a> Group<'a> {
     /// Fills `weights` with the share of attention that `query` gives to each of `seen`.
     #[inline(always)]
     fn weigh(self, query: &[f32], seen: &[u32], weights: &mut Vec<f32>) {
-        let scale = self.heads.scale();
         weights.resize(seen.len(), 0.0);
-        for (weight, &token) in weights.iter_mut().zip(seen) {
-            *weight = dot(query, self.key(token)) * scale;
-        }
+        dots(weights, self.heads.scale(), query, seen.iter().map(|&token| self.key(token)));
         let largest = max_of(weights, |x| x);
         for weight in weights.iter_mut() {
             *weight = exp_or_zero(*weight - largest);
@@ -177,9 +175,10 @@ pub fn attention(projections: &[f32], cache: &[f32], heads: Heads, visibility: &
                         for member in 0..heads.per_group() {
                             group.weigh(group.query(row, member), seen, &mut weights);
                             let output = &mut output[group.column(member)..][..heads.size];
-                            for (&weight, &token) in weights.iter().zip(seen) {
-                                add_scaled(output, weight, group.value(token));
-                            }
+                            add_rows(
+                                output,
+                                weights.iter().zip(seen).map(|(&weight, &token)| (weight, group.value(token))),
+                            );
                         }
                     }
                 }
@@ -219,23 +218,36 @@ fn group_backward(group: Group, visibility: &Visibility, gradient: &[f32]) -> [V
     let size = heads.size;
     let mut for_queries = vec![0.0; rows * heads.per_group() * size];
     let (mut for_keys, mut for_values) = (vec![0.0; rows * size], vec![0.0; rows * size]);
-    let (mut weights, mut for_weights) = (Vec::new(), Vec::new());
-    for (index, for_query) in for_queries.chunks_exact_mut(size).enumerate() {
-        let (row, member) = (index / heads.per_group(), index % heads.per_group());
-        let (query, seen) = (group.query(row, member), visibility.seen_by(row));
-        let gradient = &gradient[row * heads.query_width() + group.column(member)..][..size];
-        group.weigh(query, seen, &mut weights);
-        for_weights.resize(seen.len(), 0.0);
-        for (for_weight, &token) in for_weights.iter_mut().zip(seen) {
-            *for_weight = dot(gradient, group.value(token));
+    let (mut weights, mut for_scores) = (vec![Vec::new(); heads.per_group()], vec![Vec::new(); heads.per_group()]);
+    let (mut queries, mut gradients) = (Vec::new(), Vec::new());
+    for (row, for_queries) in for_queries.chunks_exact_mut(heads.per_group() * size).enumerate() {
+        let seen = visibility.seen_by(row);
+        queries.clear();
+        gradients.clear();
+        for (member, for_query) in for_queries.chunks_exact_mut(size).enumerate() {
+            queries.push(group.query(row, member));
+            gradients.push(&gradient[row * heads.query_width() + group.column(member)..][..size]);
+            let (weights, for_scores) = (&mut weights[member], &mut for_scores[member]);
+            group.weigh(queries[member], seen, weights);
+            for_scores.resize(seen.len(), 0.0);
+            dots(for_scores, heads.scale(), gradients[member], seen.iter().map(|&token| group.value(token)));
+            let mean = dot(weights, for_scores);
+            for (for_score, weight) in for_scores.iter_mut().zip(&*weights) {
+                *for_score = weight * (*for_score - mean);
+            }
+            add_rows(for_query, for_scores.iter().zip(seen).map(|(&for_score, &token)| (for_score, group.key(token))));
         }
-        let mean = dot(&weights, &for_weights);
-        for ((&weight, for_weight), &token) in weights.iter().zip(&for_weights).zip(seen) {
-            let for_score = weight * (for_weight - mean) * heads.scale();
+        // All of the group's heads at once, so that each token's sums are read and written once.
+        for (place, &token) in seen.iter().enumerate() {
             let start = token as usize * size;
-            add_scaled(for_query, for_score, group.key(token));
-            add_scaled(&mut for_keys[start..][..size], for_score, query);
-            add_scaled(&mut for_values[start..][..size], weight, gradient);
+            add_rows(
+                &mut for_keys[start..][..size],
+                for_scores.iter().zip(&queries).map(|(own, &query)| (own[place], query)),
+            );
+            add_rows(
+                &mut for_values[start..][..size],
+                weights.iter().zip(&gradients).map(|(own, &gradient)| (own[place], gradient)),
+            );
         }
     }
     [for_queries, for_keys, for_values]

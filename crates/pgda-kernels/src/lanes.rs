@@ -55,19 +55,6 @@ pub(crate) fn max_of(values: &[f32], term: impl Fn(f32) -> f32) -> f32 {
     reduce(values, values, f32::NEG_INFINITY, |a, _| term(a), larger)
 }
 
-/// `target += factor * source`
-#[inline(always)]
-pub(crate) fn add_scaled(target: &mut [f32], factor: f32, source: &[f32]) {
-    let (target_chunks, target_rest) = target.as_chunks_mut::<LANES>();
-    let (source_chunks, source_rest) = source.as_chunks::<LANES>();
-    for (target, &source) in target_chunks.iter_mut().zip(source_chunks) {
-        *target = std::array::from_fn(|lane| target[lane] + factor * source[lane]);
-    }
-    for (target, source) in target_rest.iter_mut().zip(source_rest) {
-        *target += factor * source;
-    }
-}
-
 /// Adding this to a float below 2^22 in size leaves the nearest integer in the low bits.
 const ROUNDER: f32 = 12_582_912.0;
 

@@ -2,6 +2,7 @@
 
 mod attention;
 mod frozen;
+mod gather;
 mod lanes;
 mod low_rank;
 mod rows;

@@ -55,3 +55,16 @@ fn zeros_stay_zero_and_nan_stays_nan() {
     assert!(matrix.forward(&[f32::NAN, 1.0])[0].is_nan());
     assert!(matrix.backward(&[1.0, 1.0]).is_none());
 }
+
+#[test]
+fn a_wide_gradient_that_is_mostly_zero_gives_the_same_product() {
+    let (mut rng, (rows, inputs, outputs)) = (ChaCha8Rng::seed_from_u64(2), (15, 20, 20_001));
+    let weights = random(inputs * outputs, &mut rng);
+    let mut gradient = vec![0.0; rows * outputs];
+    for _ in 0..200 {
+        gradient[rng.random_range(0..(rows - 1) * outputs)] = rng.random_range(-1.0..1.0);
+    }
+    let expected = naive(&gradient, outputs, inputs, |column, at| weights[at * inputs + column]);
+    let matrix = FrozenMatrix::new(&weights, inputs, Precision::Int8, Passes::Both);
+    assert!(relative_error(&matrix.backward(&gradient).unwrap(), &expected) < 1e-2);
+}

@@ -64,7 +64,8 @@ impl ModelFiles {
         const SAMPLES: usize = 1024;
         const SAMPLE_BYTES: usize = 4096;
         let mut hasher = blake3::Hasher::new();
-        for name in self.needed()? {
+        let optional = [TOKENIZER_CONFIG, CHAT_TEMPLATE].into_iter().filter(|name| self.has(name)).map(str::to_owned);
+        for name in self.needed()?.into_iter().chain(optional) {
             let bytes = crate::weights::map(&self.path(&name))?;
             hasher.update(&(bytes.len() as u64).to_le_bytes());
             for stretch in bytes.chunks((bytes.len() / SAMPLES).max(SAMPLE_BYTES)) {

@@ -13,6 +13,7 @@ use crate::error::{InFile, Result};
 use crate::files::{CONFIG, ModelFiles};
 use crate::footprint::Footprint;
 use crate::ops::{Ops, Projection};
+use crate::template::Template;
 use crate::tokenizer::Tokenizer;
 use crate::weights::Weights;
 
@@ -69,9 +70,14 @@ impl LanguageModel {
         })
     }
 
-    /// Tells in milliseconds whether this is a supported model with whole weight files, which can take such an adapter.
-    pub fn check(files: &ModelFiles, adapter: &AdapterSettings) -> Result<()> {
-        adapter.check(&Config::of(files)?)?;
+    /// Tells, without loading the weights, whether this is a supported and whole model that can take such an adapter and template.
+    pub fn check(files: &ModelFiles, adapter: Option<&AdapterSettings>, template: &Template) -> Result<()> {
+        let config = Config::of(files)?;
+        adapter.map(|adapter| adapter.check(&config)).transpose()?;
+        config.frequencies().in_file(&files.path(CONFIG))?;
+        if *template != Template::None {
+            Tokenizer::load(files, config.end_tokens())?.encode_in(template, "")?;
+        }
         Weights::of(files).map(drop)
     }
 

@@ -6,6 +6,7 @@ use pgda_graph::{Graph, LabelIndex, Schema, Term};
 use pgda_sexpr::{Candidate, Lexicon, Role, Spelling};
 
 use crate::error::Result;
+use crate::vectors::NameVectors;
 
 /// A graph, and what is worked out once to find things in it by name.
 pub struct Catalog {
@@ -17,6 +18,8 @@ pub struct Catalog {
     pub labels: LabelIndex,
     /// The names that a model uses for its relations and classes.
     pub lexicon: Lexicon,
+    /// Lets retrieval find a name that shares no word with the one that a model wrote.
+    pub vectors: Option<NameVectors>,
 }
 
 impl Catalog {
@@ -24,7 +27,7 @@ impl Catalog {
     pub fn of(graph: Arc<dyn Graph>, spelling: Spelling) -> Result<Self> {
         let schema = Schema::of(&*graph, &|_, _| {})?;
         let labels = LabelIndex::build(&*graph, &schema, &|_, _| {})?;
-        Ok(Self { lexicon: schema.lexicon(spelling), graph, schema, labels })
+        Ok(Self { lexicon: schema.lexicon(spelling), graph, schema, labels, vectors: None })
     }
 
     /// The entities with these IRIs, as the candidates of one question.

@@ -9,6 +9,7 @@ mod refiner;
 mod retrieve;
 mod settings;
 mod support;
+mod vectors;
 mod weigh;
 
 pub use catalog::Catalog;
@@ -20,3 +21,4 @@ pub use refiner::Refiner;
 pub use retrieve::Entities;
 pub use settings::{Choice, RefineSettings, Weights};
 pub use support::{Triple, support};
+pub use vectors::NameVectors;

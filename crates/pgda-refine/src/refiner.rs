@@ -1,14 +1,14 @@
 //! Grounding a parser's readings in the graph (section 4.5 of the paper).
 
-use pgda_graph::Term;
+use pgda_graph::{Term, normalize};
 use pgda_sexpr::{Expr, Refusal, Role};
 
 use crate::catalog::Catalog;
 use crate::encoder::Encoder;
 use crate::error::Result;
 use crate::outcome::{Grounded, Outcome, Reading, Refined};
-use crate::retrieve::{Entities, Retriever, combinations};
-use crate::settings::{Choice, RefineSettings};
+use crate::retrieve::{Entities, Retriever, combinations, has_words};
+use crate::settings::{Choice, RefineSettings, Weights};
 use crate::weigh::weigh;
 
 /// Grounds readings in a graph.
@@ -16,6 +16,7 @@ pub struct Refiner<'a> {
     catalog: &'a Catalog,
     encoder: &'a dyn Encoder,
     settings: RefineSettings,
+    question: Option<&'a str>,
 }
 
 /// Which names one pass may replace by similar ones.
@@ -35,7 +36,26 @@ struct Attempt<'a> {
 impl<'a> Refiner<'a> {
     /// A refiner that calls `encoder` only for names that it does not know.
     pub fn new(catalog: &'a Catalog, encoder: &'a dyn Encoder, settings: RefineSettings) -> Self {
-        Self { catalog, encoder, settings }
+        Self { catalog, encoder, settings, question: None }
+    }
+
+    /// Lets it tell an unknown name that was asked about from one that the parser made up, which counts as a refusal does.
+    #[must_use]
+    pub fn asked(self, question: &'a str) -> Self {
+        Self { question: Some(question), ..self }
+    }
+
+    fn is_made_up(&self, name: &str) -> bool {
+        self.question.is_some_and(|question| !has_words(&normalize(question), &normalize(name)))
+    }
+
+    fn weight(&self, outcome: &Outcome, weights: Weights) -> f32 {
+        match outcome {
+            Outcome::Empty(_) => weights.empty,
+            Outcome::Refused(_) => weights.refusal,
+            Outcome::Unknown(Role::Entity, name) if self.is_made_up(name) => weights.refusal,
+            _ => 1.0,
+        }
     }
 
     /// Grounds `readings`, which come best first, and chooses among them.
@@ -46,7 +66,9 @@ impl<'a> Refiner<'a> {
             Choice::First => attempt.first_that_answers(readings)?,
             Choice::Likeliest(weights) => {
                 let outcomes = readings.iter().map(|reading| attempt.ground(&reading.form, Pass::Entities));
-                weigh(&*self.catalog.graph, readings, outcomes.collect::<Result<_>>()?, weights)?
+                weigh(&*self.catalog.graph, readings, outcomes.collect::<Result<_>>()?, |outcome| {
+                    self.weight(outcome, weights)
+                })?
             }
         };
         Ok(Refined { skipped: attempt.skipped, ..refined })
@@ -90,7 +112,10 @@ impl Attempt<'_> {
         form.visit_names(|role, name| names.push((role, name.as_str())));
         for (role, name) in names {
             let iris = match (role, catalog.lexicon.iri(role, name), pass) {
-                (Role::Entity, ..) => self.retriever.entities(name)?,
+                (Role::Entity, ..) => match self.retriever.entities(name)? {
+                    none if none.is_empty() && self.refiner.is_made_up(name) => self.retriever.miscopied(name),
+                    found => found,
+                },
                 (Role::Relation, _, Pass::Relations) | (_, None, Pass::Relations) => {
                     self.retriever.similar(role, name, &form)?
                 }

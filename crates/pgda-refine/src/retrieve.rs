@@ -87,6 +87,11 @@ impl<'a> Retriever<'a> {
         for word in words.iter().take(8) {
             similar.extend(labels.with_words(&[word], POOL / 2)?);
         }
+        if let Some(vectors) = &self.catalog.vectors {
+            for near in vectors.nearest(labels, self.encoder, name, limit)? {
+                similar.extend(labels.exact(near, limit)?);
+            }
+        }
         pool.extend(similar.iter().filter_map(|found| Some((entity_of(found)?, found.name.as_str()))));
         // An encoder makes little of a misspelled word.
         let mistyped = similar
@@ -100,6 +105,16 @@ impl<'a> Retriever<'a> {
         pool.retain(|(_, other)| !same_words || have_same_words(&wanted, &normalize(other)));
         let found = nearest(self.encoder, name, pool.into_iter().unique().collect(), usize::MAX, floor)?;
         Ok(mistyped.into_iter().chain(found).unique().take(limit).collect())
+    }
+
+    /// The linked entities whose label this is a garbled copy of, as a small model makes of a rare name.
+    pub(crate) fn miscopied(&self, name: &str) -> Vec<String> {
+        const LEAST: f64 = 0.6;
+        let likeness = |candidate: &&Candidate| {
+            strsim::normalized_damerau_levenshtein(&normalize(name), &normalize(&candidate.label))
+        };
+        let alike = self.entities.candidates().iter().filter(|candidate| likeness(candidate) >= LEAST);
+        alike.sorted_by(|a, b| likeness(b).total_cmp(&likeness(a))).map(|candidate| candidate.iri.clone()).collect()
     }
 
     /// The relations within two hops of the form's entities, or the classes, that are most like `name`.
@@ -143,15 +158,14 @@ impl<'a> Retriever<'a> {
 
 /// Whether one normalised name holds all words of the other, but for typos. "Sean Lennon" is not John Lennon, however alike they seem.
 fn have_same_words(a: &str, b: &str) -> bool {
-    let is_same = |a: &str, b: &str| a == b || is_typo(a, b);
-    let is_within = |inner: &str, outer: &str| {
-        inner
-            .split(' ')
-            .filter(|word| !is_function_word(word))
-            .all(|word| outer.split(' ').any(|other| is_same(word, other)))
-    };
     // One word of a longer name says too little: a made-up "New Zorbia" is not "New".
-    is_within(a, b) || b.contains(' ') && is_within(b, a)
+    has_words(b, a) || b.contains(' ') && has_words(a, b)
+}
+
+/// Whether a normalised text has each telling word of a normalised name, but for typos.
+pub(crate) fn has_words(text: &str, name: &str) -> bool {
+    let mut telling = name.split(' ').filter(|word| !is_function_word(word));
+    telling.all(|word| text.split(' ').any(|other| word == other || is_typo(word, other)))
 }
 
 fn entity_of(found: &Match) -> Option<String> {

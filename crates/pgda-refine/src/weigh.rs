@@ -1,14 +1,19 @@
 //! Choosing the likeliest outcome of a question's readings, which may be that there is no answer.
 
-use pgda_graph::{Direction, Graph, Hop, Sample};
+use itertools::Itertools;
+use pgda_graph::{Direction, Graph, Hop, Sample, Term};
 use pgda_sexpr::{Expr, Name, Role};
 
 use crate::error::Result;
 use crate::outcome::{Outcome, Reading, Refined};
-use crate::settings::Weights;
 
 /// An answer with at least this share of the best one's weight is a tie.
 const TIE: f32 = 0.5;
+/// With this probability, the parser is sure of what is asked, even if the graph has no answer to it.
+const SURE: f32 = 0.5;
+/// The [`agreement`] from which another reading says the same as the one that is asked, and from which it says something like it.
+const SAME: f32 = 0.75;
+const ALIKE: f32 = 0.2;
 
 /// The readings that come to one end.
 struct End {
@@ -17,6 +22,12 @@ struct End {
     reading: usize,
     probability: f32,
     weight: f32,
+}
+
+impl End {
+    fn is_answer(&self) -> bool {
+        matches!(self.outcome, Outcome::Answered { .. })
+    }
 }
 
 fn is_same_end(a: &Outcome, b: &Outcome) -> bool {
@@ -32,17 +43,13 @@ pub(crate) fn weigh(
     graph: &dyn Graph,
     readings: &[Reading],
     outcomes: Vec<Outcome>,
-    weights: Weights,
+    weight_of: impl Fn(&Outcome) -> f32,
 ) -> Result<Refined> {
     // What the beams leave of the probability stays in the total, so a form that the model was forced into counts for little.
     let (mut ends, mut total) = (Vec::<End>::new(), 1.0);
     for (reading, (outcome, Reading { log_prob, .. })) in outcomes.into_iter().zip(readings).enumerate() {
         let probability = log_prob.exp();
-        let weight = match outcome {
-            Outcome::Empty(_) => probability * weights.empty,
-            Outcome::Refused(_) => probability * weights.refusal,
-            _ => probability,
-        };
+        let weight = probability * weight_of(&outcome);
         total -= probability - weight;
         match ends.iter_mut().find(|end| is_same_end(&end.outcome, &outcome)) {
             Some(end) => (end.probability, end.weight) = (end.probability + probability, end.weight + weight),
@@ -51,15 +58,16 @@ pub(crate) fn weigh(
     }
     ends.sort_by(|a, b| b.weight.total_cmp(&a.weight));
     // The weights decide whether there is an answer. Why there is none goes by the parser's own probabilities.
-    let without_answer = ends.iter().take_while(|end| !matches!(end.outcome, Outcome::Answered { .. })).count();
+    let without_answer = ends.iter().take_while(|end| !end.is_answer()).count();
     ends[..without_answer].sort_by(|a, b| b.probability.total_cmp(&a.probability));
-    stand_in_for_missing_fact(graph, &mut ends)?;
+    settle_missing_fact(graph, &mut ends)?;
 
     let mut ends = ends.into_iter();
-    let Some(End { mut outcome, reading, weight, .. }) = ends.next() else {
+    let Some(End { mut outcome, reading, mut probability, weight }) = ends.next() else {
         return Ok(Refined { outcome: Outcome::Nothing, reading: None, probability: 0.0, skipped: 0 });
     };
     if let Outcome::Answered { ties, .. } = &mut outcome {
+        probability = weight / f32::max(total, weight).max(f32::MIN_POSITIVE);
         for end in ends.filter(|end| end.weight >= TIE * weight) {
             if let Outcome::Answered { best, .. } = end.outcome
                 && !ties.iter().any(|tie| tie.answers == best.answers)
@@ -68,65 +76,67 @@ pub(crate) fn weigh(
             }
         }
     }
-    Ok(Refined {
-        outcome,
-        reading: Some(reading),
-        probability: (weight / f32::max(total, weight)).max(0.0),
-        skipped: 0,
-    })
+    Ok(Refined { outcome, reading: Some(reading), probability: probability.clamp(0.0, 1.0), skipped: 0 })
 }
 
-/// Graphs often hold one kind of fact in several ways. If the winner is empty, a reading that says the same takes its place.
-fn stand_in_for_missing_fact(graph: &dyn Graph, ends: &mut [End]) -> Result<()> {
-    let Some(&End { outcome: Outcome::Empty(ref asked), weight, .. }) = ends.first() else { return Ok(()) };
+/// Graphs often hold one kind of fact in several ways. So a reading that the parser is sure of, and that is
+/// empty, gives way to one that the graph shows to say the same, and never to one that says something else.
+fn settle_missing_fact(graph: &dyn Graph, ends: &mut [End]) -> Result<()> {
+    let missing = ends.iter().enumerate().find_map(|(place, end)| match &end.outcome {
+        Outcome::Empty(asked) if place == 0 || end.probability >= SURE => Some((place, asked, end.weight)),
+        _ => None,
+    });
+    let Some((mut winner, asked, weight)) = missing else { return Ok(()) };
     for (place, end) in ends.iter().enumerate() {
         if let Outcome::Answered { best, .. } = &end.outcome
-            && implies(graph, &best.form, &asked.form)?
+            && agreement(graph, &best.form, &asked.form)? >= if end.weight > weight { ALIKE } else { SAME }
         {
             ends[place].weight += weight;
-            ends.swap(0, place);
+            winner = place;
             break;
         }
     }
+    ends.swap(0, winner);
     Ok(())
 }
 
-/// Whether, for other entities that have answers to both forms, those of `other` are mostly answers to `asked`.
-/// An official language is a spoken one; a parent is never a spouse.
-fn implies(graph: &dyn Graph, other: &Expr, asked: &Expr) -> Result<bool> {
+/// For other entities that have answers to both forms, the mean share of those of `other` that answer `asked` too.
+/// An official language is a spoken one; a parent is never a spouse. It is zero where the graph gives no evidence.
+fn agreement(graph: &dyn Graph, other: &Expr, asked: &Expr) -> Result<f32> {
     const ENOUGH: usize = 3;
-    const MOSTLY: f32 = 0.75;
+    let conditions =
+        |form: &Expr| form.names(Role::Entity).len() + form.names(Role::Class).len() + form.literals().len();
     let (Some((topic, first)), Some((other_topic, second))) = (first_hop(asked), first_hop(other)) else {
-        return Ok(false);
+        return Ok(0.0);
     };
-    if topic != other_topic {
-        return Ok(false);
+    if topic != other_topic || conditions(other) < conditions(asked) {
+        return Ok(0.0);
     }
-    let (sample, mut shares) = (Sample::new(if graph.is_remote() { 8 } else { 40 }, 0), Vec::new());
+    let (sample, mut starts, mut shares) =
+        (Sample::new(if graph.is_remote() { 8 } else { 40 }, 0), Vec::new(), Vec::new());
     for hop in [first, second] {
-        for (subject, object) in graph.triples(&hop.relation, sample)? {
-            let start = if hop.direction == Direction::Forward { subject } else { object };
-            let Some(iri) = start.as_iri() else { continue };
-            let answers = |form: &Expr| {
-                let moved =
-                    form.map_names(
-                        |role, name| if role == Role::Entity && name == topic { Name::iri(iri) } else { name.clone() },
-                    );
-                match graph.evaluate(&moved) {
-                    Err(error) if error.is_about_the_form() => Ok(Vec::new()),
-                    answers => answers,
-                }
-            };
-            let (wanted, offered) = (answers(asked)?, answers(other)?);
-            if !wanted.is_empty() && !offered.is_empty() {
-                shares.push(
-                    offered.iter().filter(|term| wanted.binary_search(term).is_ok()).count() as f32
-                        / offered.len() as f32,
+        let start = |(subject, object)| if hop.direction == Direction::Forward { subject } else { object };
+        starts.extend(graph.triples(&hop.relation, sample)?.into_iter().map(start));
+    }
+    for iri in starts.iter().filter_map(Term::as_iri).unique() {
+        let answers = |form: &Expr| {
+            let moved =
+                form.map_names(
+                    |role, name| if role == Role::Entity && name == topic { Name::iri(iri) } else { name.clone() },
                 );
+            match graph.evaluate(&moved) {
+                Err(error) if error.is_about_the_form() => Ok(Vec::new()),
+                answers => answers,
             }
+        };
+        let (wanted, offered) = (answers(asked)?, answers(other)?);
+        if !wanted.is_empty() && !offered.is_empty() {
+            shares.push(
+                offered.iter().filter(|term| wanted.binary_search(term).is_ok()).count() as f32 / offered.len() as f32,
+            );
         }
     }
-    Ok(shares.len() >= ENOUGH && shares.iter().sum::<f32>() >= MOSTLY * shares.len() as f32)
+    Ok(if shares.len() < ENOUGH { 0.0 } else { shares.iter().sum::<f32>() / shares.len() as f32 })
 }
 
 /// The first entity that a form hops from, and that hop.

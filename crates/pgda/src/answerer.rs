@@ -141,6 +141,7 @@ impl Answerer {
     fn choose(&self, question: &Question, links: Links, readings: Vec<Reading>) -> Result<Reply> {
         let known = if question.entities.is_some() { Entities::Given } else { Entities::Linked };
         let refined = Refiner::new(&self.catalog, &self.encoder, self.settings.refine)
+            .asked(question.text)
             .refine(&readings, known(&links.candidates))?;
         let reply = Explainer { catalog: &self.catalog, settings: &self.settings }.reply(
             question.text,

@@ -10,6 +10,8 @@ use pgda_augment::Augmenter;
 pub enum Stage {
     /// Storing the graph, surveying its schema and indexing its labels.
     Index,
+    /// Encoding the names of entities, for the paper's retrieval.
+    Encode,
     /// Writing training questions.
     Augment(Augmenter),
     /// Training the adapter, or taking in one that was trained elsewhere.
@@ -20,7 +22,7 @@ pub enum Stage {
 
 impl Stage {
     pub(crate) fn all() -> impl Iterator<Item = Self> {
-        [Self::Index, Self::Train, Self::Calibrate].into_iter().chain(Augmenter::ALL.map(Self::Augment))
+        [Self::Index, Self::Encode, Self::Train, Self::Calibrate].into_iter().chain(Augmenter::ALL.map(Self::Augment))
     }
 }
 
@@ -28,6 +30,7 @@ impl fmt::Display for Stage {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Index => f.pad("index"),
+            Self::Encode => f.pad("encode"),
             Self::Augment(augmenter) => f.pad(augmenter.name()),
             Self::Train => f.pad("train"),
             Self::Calibrate => f.pad("calibrate"),

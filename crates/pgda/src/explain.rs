@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use pgda_graph::{Answer, Term};
 use pgda_refine::{Catalog, Grounded, Links, Outcome, Reading, Refined, support};
-use pgda_sexpr::{Expr, Refusal, Role, Spelling};
+use pgda_sexpr::{Expr, Literal, Magnitude, Refusal, Role, Spelling};
 
 use crate::error::Result;
 use crate::reply::{Alternative, Fact, Reply, Status};
@@ -16,8 +16,11 @@ pub(crate) fn uses_numbers(form: &Expr, numbers: &[String]) -> bool {
         is_own || form.children().into_iter().any(|child| has_rank(child, number))
     }
     let is_value = |number: &String| {
-        let wanted = pgda_sexpr::Magnitude::of(number);
-        form.literals().iter().any(|literal| literal.text.contains(number) || literal.magnitude() == wanted)
+        // A year may be that of a date, and any number a word of a string.
+        let holds = |literal: &Literal| {
+            literal.text.split(|c: char| !c.is_ascii_digit() && c != '.').any(|part| part == number)
+        };
+        form.literals().into_iter().any(|literal| holds(literal) || literal.magnitude() == Magnitude::of(number))
     };
     numbers.iter().all(|number| is_value(number) || has_rank(form, number))
 }
@@ -108,5 +111,18 @@ fn unless_beyond_the_graph<T>(shown: pgda_graph::Result<T>) -> Result<Option<T>>
     match shown {
         Err(error) if error.is_about_the_form() => Ok(None),
         shown => Ok(Some(shown?)),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_number_is_used_only_by_the_same_number() {
+        let uses = |form: &str, number: &str| uses_numbers(&form.parse().unwrap(), &[number.to_owned()]);
+        assert!(uses("(lt population 300)", "300") && !uses("(lt population 3000)", "300"));
+        assert!(uses("(ge opened 1931-01-01)", "1931") && uses("(ARGMAX Town area (TOP 3))", "3"));
+        assert!(!uses("(ARGMAX Town area)", "3"));
     }
 }

@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 use atomic_write_file::AtomicWriteFile;
 use pgda_graph::{GraphSource, LabelIndex};
 use pgda_model::Adapter;
-use pgda_refine::Catalog;
+use pgda_refine::{Catalog, NameVectors};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -31,6 +31,7 @@ const HASH_DIGITS: usize = 16;
 pub(crate) const GRAPH: &str = "graph.json";
 pub(crate) const SCHEMA: &str = "schema.json";
 pub(crate) const LABELS: &str = "labels.index";
+pub(crate) const VECTORS: &str = "names.vectors";
 pub(crate) const LEXICON: &str = "lexicon.json";
 pub(crate) const MENTIONS: &str = "mentions.json";
 /// The file in an answerer's folder that has a JSON line for each training [`Step`](pgda_train::Step).
@@ -45,6 +46,8 @@ pub(crate) struct Manifest {
     /// The subfolders of the two stages that answering needs. A parser may be trained with no graph.
     pub index: Option<String>,
     pub adapter: String,
+    /// That of the names' vectors, if retrieval uses them.
+    pub vectors: Option<String>,
     pub settings: AskSettings,
     /// All settings of the build, for people to read.
     pub built_with: serde_json::Value,
@@ -58,7 +61,12 @@ impl Manifest {
     pub(crate) fn catalog(&self, folder: &Path) -> Result<Catalog> {
         let no_graph = "it was trained with no graph; `pgda build --graph G --adapter` makes an answerer of it";
         let index = folder.join(self.index.as_ref().ok_or_else(|| Error::folder(folder, no_graph))?);
+        let vectors = self.vectors.as_ref().map(|stage| folder.join(stage).join(VECTORS)).map(|path| {
+            let bytes = fs::read(&path).map_err(Error::at(&path))?;
+            NameVectors::from_bytes(bytes).ok_or_else(|| Error::folder(&path, "it is damaged, or of another release"))
+        });
         Ok(Catalog {
+            vectors: vectors.transpose()?,
             graph: read_json::<GraphSource>(&index.join(GRAPH))?.open_in(&index, &|_, _| {})?,
             schema: read_json(&index.join(SCHEMA))?,
             labels: LabelIndex::open(index.join(LABELS))?,

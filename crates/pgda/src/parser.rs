@@ -58,7 +58,7 @@ impl Parser {
         for beams in beam_search(&mut self.model.session(Some(&self.adapter))?, &prompts, &settings.beam)? {
             let mut texts: Vec<(String, f32)> = Vec::new();
             for beam in beams.iter().unique_by(|beam| &beam.tokens) {
-                let text = tokenizer.decode(&beam.tokens)?.trim().to_owned();
+                let text = unwrapped(&tokenizer.decode(&beam.tokens)?).to_owned();
                 match texts.iter_mut().find(|(other, _)| *other == text) {
                     // Other tokens for the same text.
                     Some((_, log_prob)) => *log_prob += (beam.log_prob - *log_prob).exp().ln_1p(),
@@ -68,5 +68,30 @@ impl Parser {
             all.push(texts);
         }
         Ok(all)
+    }
+}
+
+/// The form in a reply. A chat model that was tuned only lightly may reason first, or put the form in a code fence.
+fn unwrapped(reply: &str) -> &str {
+    let reply = reply.rsplit("</think>").next().unwrap_or(reply);
+    let fenced = reply.split("```").nth(1).map(|block| block.split_once('\n').map_or(block, |(_language, form)| form));
+    fenced.unwrap_or(reply).trim()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn prose_reasoning_and_fences_are_no_part_of_a_form() {
+        let form = "(JOIN (R mayor) dunwick)";
+        for reply in [
+            "Here it is (one hop):\n```lisp\nF\n```\nHope that helps!",
+            "Maybe (COUNT x)? No.</think>F",
+            " F",
+            "```F```",
+        ] {
+            assert_eq!(unwrapped(&reply.replace('F', form)), form);
+        }
     }
 }

@@ -124,13 +124,7 @@ impl Default for Settings {
                 shows_candidates: true,
                 template: Template::None,
                 guided: true,
-                beam: BeamSettings {
-                    width: 8,
-                    length_penalty: 0.0,
-                    margin: Some(8.0),
-                    max_tokens: 128,
-                    ..BeamSettings::default()
-                },
+                beam: BeamSettings { width: 8, length_penalty: 0.0, margin: Some(8.0), ..BeamSettings::default() },
                 refine: RefineSettings::default(),
                 least_probability: 0.02,
                 keeps_numbers: true,

@@ -14,7 +14,7 @@ use crate::progress::Meter;
 pub struct GraphArgs {
     /// An RDF file (plain or gzipped), a store, or the URL of a SPARQL endpoint
     #[arg(long, value_name = "G")]
-    graph: String,
+    pub graph: String,
     #[command(flatten)]
     read: ReadArgs,
 }

@@ -13,6 +13,7 @@ fn build_fails(desk: &Desk, options: &str, causes: &[&str]) {
 fn missing_files() {
     build_fails(&Desk::new(), "--graph absent.ttl", &["absent.ttl"]);
     build_fails(&Desk::new(), "--graph world.ttl --train absent.jsonl", &["absent.jsonl"]);
+    build_fails(&Desk::new(), "--graph world.ttl --surface-forms absent.tsv", &["absent.tsv"]);
     Desk::new().run("ask absent question", &[]).fails_with(&["absent: there is no such folder"]);
 }
 
@@ -97,6 +98,7 @@ fn other_people_s_files_are_left_alone() {
     let before = desk.read("train.jsonl");
     desk.run("build --graph world.ttl --train train.jsonl --out .", &[]).fails_with(&["left alone"]);
     desk.run("augment spqr --graph world.ttl --train train.jsonl --out train.jsonl", &[]).fails_with(&["left alone"]);
+    desk.run("augment spqg --graph world.ttl --out world.ttl", &[]).fails_with(&["left alone"]);
     desk.run("index world.ttl --out train.jsonl", &[]).fails_with(&["left alone"]);
     assert_eq!(desk.read("train.jsonl"), before);
 }

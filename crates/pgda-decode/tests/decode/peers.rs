@@ -57,7 +57,10 @@ fn beams_and_scores_equal_those_of_transformers() {
         assert!(beams.len() == case.beams.len() || case.beams.len() < width);
         let mut ours = beams.iter();
         for (tokens, score) in case.beams {
-            assert!(ours.any(|beam| beam.tokens == tokens && (beam.score - score).abs() < 1e-3), "{tokens:?}: {beams:?}");
+            assert!(
+                ours.any(|beam| beam.tokens == tokens && (beam.score - score).abs() < 1e-3),
+                "{tokens:?}: {beams:?}"
+            );
         }
     }
 }

@@ -131,6 +131,11 @@ impl LabelIndex {
         self.len() == 0
     }
 
+    /// The normalised names, commonest first.
+    pub fn names(&self, limit: usize) -> Result<Vec<&str>> {
+        self.file.checked(Ok((0..self.len().min(limit)).map(|name| self.names.get(&self.file, name)).collect()))
+    }
+
     /// The number of words in the longest name: no longer span of a question can match.
     pub fn most_words(&self) -> usize {
         self.meta.most_words

@@ -15,6 +15,8 @@ const TILE_ROWS: usize = 6;
 const TILE_COLUMNS: usize = 16;
 /// Rows that share one pass over the weights, few enough to stay in the second-level cache.
 const BLOCK_ROWS: usize = 8 * TILE_ROWS;
+/// An input this wide is the gradient of a softmax over a vocabulary, nearly all of which rounds to zero.
+const SPARSE_DEPTH: usize = 16 * 1024;
 const WEIGHT_LIMIT: f32 = 127.0;
 
 /// Two consecutive weights for each column of a tile.
@@ -83,18 +85,36 @@ struct Packed {
 struct Block {
     pairs: Vec<[i16; 2]>,
     units: Vec<f32>,
+    /// The places of the pairs, if those that are zero in every row are left out.
+    kept: Option<Vec<usize>>,
+}
+
+impl Block {
+    fn without_zeros(self) -> Self {
+        let rows = || self.pairs.chunks(self.pairs.len() / self.units.len());
+        let mut used = vec![0; self.pairs.len() / self.units.len()];
+        for row in rows() {
+            used.iter_mut().zip(row).for_each(|(used, [a, b])| *used |= a | b);
+        }
+        let kept: Vec<usize> = (0..used.len()).filter(|&place| place == 0 || used[place] != 0).collect();
+        let pairs = rows().flat_map(|row| kept.iter().map(|&place| row[place])).collect();
+        Self { pairs, units: self.units, kept: Some(kept) }
+    }
 }
 
 impl Product for Packed {
     fn multiply(&self, input: &[f32]) -> Vec<f32> {
         let (depth, columns) = (self.input_scales.len(), self.output_scales.len());
         let mut output = vec![0.0; input.len() / depth * columns];
-        let blocks = output.par_chunks_mut(BLOCK_ROWS * columns).zip(input.par_chunks(BLOCK_ROWS * depth));
+        // Fewer rows have more zeros in common.
+        let (is_sparse, rows) = if depth < SPARSE_DEPTH { (false, BLOCK_ROWS) } else { (true, 2 * TILE_ROWS) };
+        let blocks = output.par_chunks_mut(rows * columns).zip(input.par_chunks(rows * depth));
         blocks.for_each(|(output, input)| {
             let block = vectorized(
                 #[inline(always)]
                 || self.round_inputs(input),
             );
+            let block = if is_sparse { block.without_zeros() } else { block };
             self.multiply_block(&block, 0, output.chunks_mut(columns).collect());
         });
         output
@@ -128,7 +148,7 @@ impl Packed {
             }
             units.push(if total.is_finite() { unit } else { f32::NAN });
         }
-        Block { pairs, units }
+        Block { pairs, units, kept: None }
     }
 
     /// Fills `rows`, which are the output's columns from `first` on, halving the work among threads.
@@ -150,9 +170,14 @@ impl Packed {
 
     #[target_feature(enable = "avx2")]
     fn multiply_panels(&self, block: &Block, first: usize, rows: &mut [&mut [f32]]) {
-        let (pairs, width) = (self.pairs(), rows[0].len());
+        let (pairs, width, mut gathered) = (block.pairs.len() / block.units.len(), rows[0].len(), Vec::new());
         for start in (0..width).step_by(TILE_COLUMNS) {
-            let panel = &self.steps[(first + start) / TILE_COLUMNS * pairs..][..pairs];
+            let mut panel = &self.steps[(first + start) / TILE_COLUMNS * self.pairs()..][..self.pairs()];
+            if let Some(kept) = &block.kept {
+                gathered.clear();
+                gathered.extend(kept.iter().map(|&place| panel[place]));
+                panel = &gathered;
+            }
             let scales = &self.output_scales[first + start..][..TILE_COLUMNS.min(width - start)];
             let inputs = block.pairs.chunks(TILE_ROWS * pairs).zip(block.units.chunks(TILE_ROWS));
             for (rows, (inputs, units)) in rows.chunks_mut(TILE_ROWS).zip(inputs) {

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use pgda_graph::Graph;
 use serde::{Deserialize, Serialize};
 
 use super::Linker;
@@ -87,6 +88,15 @@ impl Mentions {
             }
         }
         Ok(learned)
+    }
+
+    /// Forgets the entities that `graph` lacks.
+    pub fn keep_to(&mut self, graph: &dyn Graph) -> Result<()> {
+        for entities in self.names.values_mut() {
+            let known = std::mem::take(entities).into_iter().map(|iri| Ok(graph.contains(&iri)?.then_some(iri)));
+            *entities = known.filter_map(Result::transpose).collect::<Result<_>>()?;
+        }
+        Ok(())
     }
 
     pub(super) fn entities(&self, phrase: &str) -> &[String] {

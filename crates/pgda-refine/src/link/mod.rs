@@ -23,8 +23,9 @@ use self::spans::{Fit, Mention, Question};
 use crate::catalog::Catalog;
 use crate::error::Result;
 
-/// Each candidate lengthens the prompt.
-const MOST_CANDIDATES: usize = 8;
+/// Each name lengthens the prompt. Namesakes of one kind share theirs.
+const MOST_NAMES: usize = 8;
+const MOST_ENTITIES: usize = 64;
 
 /// A question, made ready for the parser.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -100,11 +101,14 @@ impl<'a> Linker<'a> {
         let ranked = mentions
             .iter()
             .flat_map(|mention| mention.entities.iter().enumerate().map(move |(rank, iri)| (rank, mention, iri)));
-        let best = ranked
-            .sorted_by_key(|(rank, mention, _)| (*rank, mention.strength()))
-            .unique_by(|(.., iri)| *iri)
-            .take(MOST_CANDIDATES)
-            .sorted_by_key(|(rank, mention, _)| (mention.words.start, mention.words.end, mention.fit, *rank));
+        let best = ranked.sorted_by_key(|(rank, mention, _)| (*rank, mention.strength())).unique_by(|(.., iri)| *iri);
+        let best = best.take(MOST_ENTITIES).collect_vec();
+        let candidates = self.catalog.candidates(best.iter().map(|&(.., iri)| iri))?;
+        let shown: HashSet<String> =
+            candidates.iter().map(|candidate| candidate.name.clone()).unique().take(MOST_NAMES).collect();
+        let candidates = (candidates.into_iter().zip(best))
+            .filter(|(candidate, _)| shown.contains(&candidate.name))
+            .sorted_by_key(|(_, (rank, mention, _))| (mention.words.start, mention.words.end, mention.fit, *rank));
 
         // A number that is only a part of some name is far likelier to be a value.
         let is_name = |mention: &&Mention| mention.fit != Fit::Partial || mention.words.len() > 1;
@@ -117,7 +121,7 @@ impl<'a> Linker<'a> {
         };
         let names = mentions.iter().filter(is_name).map(|mention| (question.bytes(&mention.words), spelling(mention)));
         Ok(Links {
-            candidates: self.catalog.candidates(best.map(|(.., iri)| iri))?,
+            candidates: candidates.map(|(candidate, _)| candidate).collect(),
             obstacle: Obstacle::of(self, &question, &mentions),
             ..Links::restyled(text, names.collect())
         })
@@ -141,8 +145,7 @@ impl<'a> Linker<'a> {
             }
             let others =
                 mentions.iter().filter(|other| other.fit <= Fit::Misspelled && !other.overlaps(&mention.words));
-            let others: Vec<Term> =
-                others.flat_map(|other| &other.entities).take(MOST_CANDIDATES).map(Term::iri).collect();
+            let others: Vec<Term> = others.flat_map(|other| &other.entities).take(MOST_NAMES).map(Term::iri).collect();
             if others.is_empty() {
                 continue;
             }

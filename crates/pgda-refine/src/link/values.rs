@@ -17,8 +17,8 @@ const MONTHS: [&str; 12] = [
     "november",
     "december",
 ];
-const SMALL_NUMBERS: [&str; 12] =
-    ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve"];
+const UNITS: &str = "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen";
+const TENS: &str = "twenty thirty forty fifty sixty seventy eighty ninety";
 const SCALES: [(&str, f64); 4] = [("hundred", 1e2), ("thousand", 1e3), ("million", 1e6), ("billion", 1e9)];
 
 /// A lower-case text with its numbers and dates respelled, which are also added to `found`.
@@ -26,7 +26,7 @@ pub(super) fn respell(text: &str, found: &mut Vec<String>) -> String {
     let written: Vec<&str> = text.split(' ').collect();
     let bare: Vec<&str> = written
         .iter()
-        .map(|word| word.trim_start_matches(['(', '$', '€', '£']).trim_end_matches([',', ')', ';', '?', '.', '%']))
+        .map(|word| word.trim_start_matches(['(', '$', '€', '£']).trim_end_matches([',', ')', ';', '?', '!', '.', '%']))
         .collect();
     let (mut respelled, mut place) = (Vec::new(), 0);
     while place < written.len() {
@@ -44,6 +44,11 @@ pub(super) fn respell(text: &str, found: &mut Vec<String>) -> String {
                 place += words;
             }
             None => {
+                // "100km" and "1920s" stay as they are, and are conditions all the same.
+                let digits = bare[place].split(|c: char| !c.is_ascii_digit()).max_by_key(|digits| digits.len());
+                let is_value =
+                    |digits: &&str| digits.len() > 1 && bare[place].starts_with(|c: char| c.is_ascii_digit());
+                found.extend(digits.filter(is_value).map(str::to_owned));
                 respelled.push(written[place].to_owned());
                 place += 1;
             }
@@ -77,22 +82,56 @@ fn date(words: &[&str]) -> Option<(String, usize)> {
 
 /// The number that `words` begin with, and how many of them it takes.
 fn number(words: &[&str]) -> Option<(String, usize)> {
-    let whole_part = words[0].split('.').next()?;
-    let is_grouped = whole_part.split(',').skip(1).all(|group| group.len() == 3);
+    let is_grouped = words[0].split('.').next()?.split(',').skip(1).all(|group| group.len() == 3);
     let digits = if is_grouped { words[0].replace(',', "") } else { words[0].to_owned() };
-    let in_words = (1..).zip(SMALL_NUMBERS).find(|(_, name)| *name == words[0]).map(|(number, _)| f64::from(number));
-    let amount = Literal::bare(&digits)
-        .and_then(|_| digits.parse::<f64>().ok())
-        .or(in_words)
-        .or((words[0] == "a").then_some(1.0));
-    let scale = SCALES.iter().find(|(name, _)| words.get(1) == Some(name));
+    let parse = |digits: &str| Literal::bare(digits).and_then(|_| digits.parse::<f64>().ok());
+    let (start, first) = match words {
+        ["half", "a", ..] => (Some(0.5), 2),
+        ["a", ..] => (Some(1.0), 1),
+        _ => (parse(&digits), usize::from(parse(&digits).is_some())),
+    };
+    let (amount, taken) = go_on(start, &words[first..]);
     // Rounding undoes the binary error in 1.1 million.
-    let scaled = |amount: f64, scale: f64| ((amount * scale * 1e3).round() / 1e3).to_string();
-    match (amount, scale, digits.strip_suffix('k').and_then(|digits| digits.parse().ok())) {
-        (Some(amount), Some(&(_, scale)), _) => Some((scaled(amount, scale), 2)),
-        (.., Some(amount)) => Some((scaled(amount, 1e3), 1)),
-        _ => Some((digits, 1)),
+    let spelled = |amount: f64| ((amount * 1e3).round() / 1e3).to_string();
+    match digits.strip_suffix('k').and_then(parse) {
+        Some(thousands) => Some((spelled(thousands * 1e3), 1)),
+        // "One" and "two" are seldom values.
+        None if taken > 0 && amount > 12.0 => Some((spelled(amount), first + taken)),
+        None => Some((digits, 1)),
     }
+}
+
+/// Reads number words after the amount `start`, if any: the whole amount, and how many words it takes.
+fn go_on(start: Option<f64>, words: &[&str]) -> (f64, usize) {
+    let place = |list: &str, word: &str| list.split(' ').position(|name| name == word).map(|place| place as f64);
+    let small =
+        |word: &str| place(UNITS, word).map(|place| place + 1.0).or_else(|| Some(place(TENS, word)? * 10.0 + 20.0));
+    let (mut total, mut group, mut taken) = (0.0, start.unwrap_or(0.0), 0);
+    for (index, word) in words.iter().enumerate() {
+        let scale = SCALES.iter().find(|(name, _)| name == word).filter(|_| group > 0.0).map(|&(_, scale)| scale);
+        // A smaller part follows only a round one: "twenty five", but not "five twenty" or "3 five".
+        let room = if group % 100.0 == 0.0 {
+            100.0
+        } else if group % 10.0 == 0.0 {
+            10.0
+        } else {
+            0.0
+        };
+        let part = word
+            .split('-')
+            .map(small)
+            .sum::<Option<f64>>()
+            .filter(|&part| part < room && (start.is_none() || index > 0));
+        match (scale, part) {
+            (Some(scale), _) if scale < 1e3 => group *= scale,
+            (Some(scale), _) => (total, group) = (total + group * scale, 0.0),
+            (_, Some(part)) => group += part,
+            _ if *word == "and" && index > 0 && words[index - 1] == "hundred" => continue,
+            _ => break,
+        }
+        taken = index + 1;
+    }
+    (total + group, taken)
 }
 
 #[cfg(test)]
@@ -102,6 +141,8 @@ mod tests {
     #[test]
     fn values_are_spelled_as_in_forms() {
         let cases = [
+            ("two hundred thousand, twenty five thousand, half a million", "200000, 25000, 500000"),
+            ("one hundred and fifty or forty-two or a hundred and so on", "150 or 42 or 100 and so on"),
             ("over 7,000 or ($1,250.50),", "over 7000 or ($1250.50),"),
             ("1.1 million, a thousand, two billion or 40k", "1100000, 1000, 2000000000 or 40000"),
             ("july 4th, 1931 or 4 jul 1931 or the 4th of july 1931", "1931-07-04 or 1931-07-04 or the 1931-07-04"),
@@ -119,6 +160,6 @@ mod tests {
     fn what_is_no_value_or_is_ambiguous_stays() {
         let (text, mut found) = (" which one may 4/7/1931 be, 1,5 or b52 or nan  in 1931 ", Vec::new());
         assert_eq!(respell(text, &mut found), text);
-        assert_eq!(found, ["1931"]);
+        assert_eq!(found, ["1931", "1931"]);
     }
 }

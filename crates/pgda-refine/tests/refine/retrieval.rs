@@ -2,7 +2,7 @@ use std::sync::LazyLock;
 
 use pgda_graph::Options;
 use pgda_model::{ModelFiles, Precision, SentenceEncoder};
-use pgda_refine::{Catalog, Entities, Outcome, Reading, RefineSettings, Refined, Refiner, support};
+use pgda_refine::{Catalog, Entities, NameVectors, Outcome, Reading, RefineSettings, Refined, Refiner, support};
 use pgda_sexpr::{Refusal, Role, Spelling, local_name};
 
 use crate::{CATALOG, iri};
@@ -58,8 +58,8 @@ fn a_name_that_is_nearly_right_is_retrieved_and_a_strange_one_is_not() {
 }
 
 #[test]
-fn a_missing_fact_is_not_replaced_by_an_unlikely_reading() {
-    let readings = [("Zoë Brackenridge > spouse", -0.01), ("Zoë Brackenridge > parent", -7.0)];
+fn a_missing_fact_is_not_replaced_by_another_fact() {
+    let readings = [("Zoë Brackenridge > spouse", -0.5), ("Zoë Brackenridge > parent", -1.0)];
     assert!(matches!(guided(&readings), Outcome::Empty(_)));
     assert_eq!(answers(paper(&readings)), ["ida"]);
 }
@@ -147,4 +147,34 @@ fn support_leads_from_the_form_s_entities_to_the_answer() {
         support("(COUNT (AND Town (JOIN population 70.0)))"),
         ["ouse_town type Town", "ouse_town population 70"]
     );
+}
+
+#[test]
+fn name_vectors_find_an_entity_by_meaning_alone() {
+    let vectors = NameVectors::encode(&CATALOG.labels, &*ENCODER, &|_, _| {}).unwrap();
+    let catalog = Catalog { vectors: NameVectors::from_bytes(vectors.as_bytes().to_vec()), ..crate::catalog() };
+    let readings = [("Britain > ruler", 0.0)];
+    assert_eq!(answers(refined(&catalog, RefineSettings::paper(), &readings, Entities::Linked(&[])).outcome), ["otto"]);
+    assert_eq!(paper(&readings), Outcome::Unknown(Role::Entity, "Britain".to_owned()));
+    assert_eq!(NameVectors::from_bytes(b"pgda name vectors 2\n".to_vec()), None);
+}
+
+#[test]
+fn an_unknown_name_outweighs_an_answer_only_if_it_was_asked_about() {
+    let reading = |(text, log_prob)| Reading { form: Spelling::Path.parse(text).unwrap(), log_prob };
+    let readings = [("Edna Plumb < spouse", -0.7), ("Otto Plumb < spouse", -1.0)].map(reading);
+    let outcome = |question| {
+        let refiner = Refiner::new(&CATALOG, &*ENCODER, RefineSettings::default()).asked(question);
+        refiner.refine(&readings, Entities::Linked(&[])).unwrap().outcome
+    };
+    assert_eq!(answers(outcome("who married otto plumb")), ["ida"]);
+    assert!(matches!(outcome("who married edna plumb"), Outcome::Unknown(..)));
+}
+
+#[test]
+fn a_garbled_copy_of_a_linked_name_is_that_entity() {
+    let readings = [Reading { form: Spelling::Path.parse("idna winterbean > spouse").unwrap(), log_prob: 0.0 }];
+    let refiner = Refiner::new(&CATALOG, &*ENCODER, RefineSettings::default()).asked("ida wintergreen's spouse");
+    let linked = CATALOG.candidates([iri("ida")]).unwrap();
+    assert_eq!(answers(refiner.refine(&readings, Entities::Linked(&linked)).unwrap().outcome), ["otto"]);
 }

@@ -24,15 +24,16 @@ pub(super) struct Split<'a> {
 impl<'a> Split<'a> {
     /// Holds out given lessons, or written ones if none are given.
     pub(super) fn new(given: &'a [Lesson], written: &'a [Lesson], settings: &TrainSettings) -> Self {
-        let (given, written) = if given.is_empty() { (written, given) } else { (given, written) };
+        let pool = if given.is_empty() { written } else { given };
         let holdout = match settings.stopping {
-            Stopping::Rejoin => settings.holdout.min(MOST_FOR_CALIBRATION / given.len() as f32),
+            Stopping::Rejoin => settings.holdout.min(MOST_FOR_CALIBRATION / pool.len() as f32),
             Stopping::Early { .. } => settings.holdout,
         };
-        let (given, held_out) = TrainSettings { holdout, ..settings.clone() }.hold_out(given.iter().collect());
+        let (rest, held_out) = TrainSettings { holdout, ..settings.clone() }.hold_out(pool.iter().collect());
         // A rewrite of a held-out question would give it away.
         let forms: HashSet<&Expr> = held_out.iter().map(|lesson| &lesson.form).collect();
-        Self { written: written.iter().filter(|lesson| !forms.contains(&lesson.form)).collect(), given, held_out }
+        let written = written.iter().filter(|lesson| !forms.contains(&lesson.form)).collect();
+        Self { given: if given.is_empty() { Vec::new() } else { rest }, written, held_out }
     }
 
     pub(super) fn taught(&self) -> Vec<&'a Lesson> {

@@ -4,7 +4,7 @@ use itertools::Itertools;
 use pgda_data::{Notation, Record, Translator, score_answers};
 use pgda_graph::Graph;
 use pgda_refine::{Catalog, Linker, Mentions};
-use pgda_sexpr::{Candidate, Expr, FREEBASE, Name, Role, SparqlConverter};
+use pgda_sexpr::{Candidate, Expr, Name, Role, SparqlConverter};
 
 use crate::answerer::Answerer;
 use crate::error::Result;
@@ -23,12 +23,13 @@ pub(crate) struct Lesson {
 /// The lessons in `records`. A broken form is an error; a record that has none goes to `skip`.
 pub(super) fn resolve(
     graph: Option<&dyn Graph>,
+    base: &str,
     records: &[Record],
     skip: &dyn Fn(&pgda_data::Error),
 ) -> Result<Vec<Lesson>> {
     let translator: Box<dyn Translator> = match graph {
         Some(graph) => Box::new(GraphTranslator::new(graph)),
-        None => Box::new(SparqlConverter::for_base(FREEBASE)),
+        None => Box::new(SparqlConverter::for_base(base)),
     };
     let mut lessons = Vec::new();
     for record in records {

@@ -13,10 +13,12 @@ use std::sync::Arc;
 use pgda_augment::{Augmented, Augmenter, EmbeddedWriter};
 use pgda_data::Record;
 use pgda_graph::{Graph, Schema};
-use pgda_model::{Adapter, Backend, Footprint, LanguageModel, ModelFiles, Passes, Precision, SentenceEncoder};
+use pgda_model::{
+    Adapter, Backend, Footprint, LanguageModel, ModelFiles, Passes, Precision, SentenceEncoder, Template,
+};
 use pgda_refine::Linker;
-use pgda_sexpr::Lexicon;
-use pgda_train::Plan;
+use pgda_sexpr::{FREEBASE, Lexicon};
+use pgda_train::{Plan, Stopping};
 
 use self::course::Split;
 use self::lessons::Lesson;
@@ -35,6 +37,8 @@ pub struct Builder {
     records: Vec<Record>,
     settings: Settings,
     surface_forms: Option<PathBuf>,
+    /// With no graph, the namespace that SPARQL's IRIs are in.
+    base: String,
     report: Arc<dyn Fn(Event) + Send + Sync>,
 }
 
@@ -46,16 +50,18 @@ impl Builder {
 
     /// As [`Self::new`], for a graph that others use too.
     pub fn shared(graph: Arc<dyn Graph>) -> Self {
-        Self { graph: Some(graph), ..Self::without_graph() }
+        Self { graph: Some(graph), ..Self::without_graph(FREEBASE) }
     }
 
-    /// A builder that can only [`train`](Self::train). It takes the labels of entities from the records.
-    pub fn without_graph() -> Self {
+    /// A builder that can only [`train`](Self::train). It takes the labels of entities from the records,
+    /// and reads their SPARQL with the IRIs in `base` as bare names.
+    pub fn without_graph(base: &str) -> Self {
         Self {
             graph: None,
             records: Vec::new(),
             settings: Settings::default(),
             surface_forms: None,
+            base: base.to_owned(),
             report: Arc::new(|_| {}),
         }
     }
@@ -108,16 +114,28 @@ impl Builder {
         Site::check(folder)?;
         let given = self.lessons(&self.records)?;
         let model = self.locate(&settings.model)?;
-        let imported = settings.adapter.as_deref().map(|source| self.load_adapter(source, &model.1)).transpose()?;
+        let imported = settings.adapter.as_deref().map(|source| self.load_adapter(source, &model)).transpose()?;
         let encoder = self.graph.as_ref().map(|_| self.check_encoder()).transpose()?;
-        let writer =
-            (!augmenters.is_empty() && imported.is_none()).then(|| self.locate(&settings.writer)).transpose()?;
+        let writer = (!augmenters.is_empty() && imported.is_none()).then(|| self.check_writer()).transpose()?;
+        stages::content_hash(self.surface_forms.as_deref())?;
         if imported.is_none() {
-            self.check_training(&model.1, !given.is_empty() || writer.is_some())?;
+            self.check_training(&model.1, &given)?;
+            if given.is_empty() && writer.is_none() {
+                return Err(Error::NoExamples);
+            }
         }
 
         let mut stages = Stages::new(self, Site::claim(folder)?);
         let (index, mut catalog) = self.graph.as_ref().map(|graph| stages.index(graph)).transpose()?.unzip();
+        // A table of surface forms takes the place of the encoder, and a name that must share its words needs none.
+        let vectors = match (&index, &catalog, &encoder) {
+            (Some(index), Some(catalog), Some(encoder))
+                if !settings.ask.refine.same_words && self.surface_forms.is_none() =>
+            {
+                Some(stages.encode(index, catalog, encoder)?)
+            }
+            _ => None,
+        };
         let written = match (&index, &catalog, writer) {
             (Some(index), Some(catalog), Some(writer)) => {
                 self.lessons(&stages.augment(index, catalog, &given, writer)?)?
@@ -133,13 +151,19 @@ impl Builder {
         catalog.iter_mut().for_each(|catalog| catalog.lexicon = lexicon.clone());
 
         let (catalog, mut ask) = (catalog.as_ref(), settings.ask.clone());
-        let mentions = lessons::mentions(catalog, given.iter())?;
+        let split = Split::new(&given, &written, &settings.train);
+        let mentions = match (settings.adapter.as_deref().zip(catalog), settings.train.stopping) {
+            (Some((source, catalog)), _) => train::imported_mentions(source, catalog, &given)?,
+            (None, Stopping::Early { .. }) if !given.is_empty() => {
+                lessons::mentions(catalog, split.given.iter().copied())?
+            }
+            (None, _) => lessons::mentions(catalog, given.iter())?,
+        };
         ask.shows_candidates &= catalog.is_some();
         if let Some(catalog) = catalog {
             ask.refine.exclude_topic |= lessons::is_topic_excluded(&*catalog.graph, &given)?;
             ask.keeps_numbers &= lessons::are_numbers_kept(&Linker::new(catalog, &mentions), &given)?;
         }
-        let split = Split::new(&given, &written, &settings.train);
         let materials = Materials { ask: &ask, catalog, lexicon: &lexicon, mentions: &mentions, model: &model };
         let adapter = match &imported {
             Some((adapter, source)) => stages.import(&materials, adapter, source)?,
@@ -147,9 +171,9 @@ impl Builder {
         };
 
         let built_with = serde_json::to_value(settings).map_err(Error::at(folder))?;
-        let encoder = encoder.unwrap_or_else(|| settings.encoder.clone());
+        let encoder = encoder.map_or_else(|| settings.encoder.clone(), |encoder| encoder.name);
         let mut manifest =
-            Manifest { version: VERSION, model: model.0, encoder, index, adapter, settings: ask, built_with };
+            Manifest { version: VERSION, model: model.0, encoder, index, adapter, vectors, settings: ask, built_with };
         if let Some(calibration) = stages.calibrate(&manifest, &split.held_out)? {
             manifest.settings.calibration = calibration;
         }
@@ -162,26 +186,41 @@ impl Builder {
             .ok_or_else(|| Error::Setting("this needs a graph; without one, a builder can only train".to_owned()))
     }
 
-    fn check_training(&self, model: &ModelFiles, has_examples: bool) -> Result<()> {
-        let Settings { train, device, memory, .. } = &self.settings;
-        LanguageModel::check(model, &train.adapter)?;
-        let memory = memory.unwrap_or(device.free_memory()?);
-        Plan::within(memory, &Footprint::of(model, self.settings.backend())?, &train.adapter, 0)?;
-        if has_examples { Ok(()) } else { Err(Error::NoExamples) }
+    fn check_training(&self, model: &ModelFiles, given: &[Lesson]) -> Result<()> {
+        /// Questions and forms have about so many bytes to a token.
+        const BYTES_A_TOKEN: usize = 3;
+        let Settings { train, device, memory, ask, .. } = &self.settings;
+        LanguageModel::check(model, Some(&train.adapter), &ask.template)?;
+        let bytes = given
+            .iter()
+            .map(|Lesson { record, .. }| record.question.len() + record.sexpr.as_ref().map_or(0, String::len));
+        let (memory, footprint) =
+            (memory.unwrap_or(device.free_memory()?), Footprint::of(model, self.settings.backend())?);
+        Plan::within(memory, &footprint, &train.adapter, bytes.max().unwrap_or(0) / BYTES_A_TOKEN)?;
+        Ok(())
     }
 
-    /// The name to find the encoder by again.
-    fn check_encoder(&self) -> Result<String> {
+    fn check_writer(&self) -> Result<(ModelRecord, ModelFiles)> {
+        let (writer, files) = self.locate(&self.settings.writer)?;
+        LanguageModel::check(&files, None, &Template::Chat)?;
+        Ok((writer, files))
+    }
+
+    fn check_encoder(&self) -> Result<ModelRecord> {
         let (encoder, files) = self.locate(&self.settings.encoder)?;
         SentenceEncoder::load(&files, Precision::Int8)?;
-        Ok(encoder.name)
+        Ok(encoder)
     }
 
-    fn load_adapter(&self, folder: &Path, model: &ModelFiles) -> Result<(Adapter, PathBuf)> {
-        let (model, folder) =
-            (LanguageModel::load(model, self.settings.backend(), Passes::Forward)?, train::adapter_folder(folder)?);
-        model.tokenizer().encode_in(&self.settings.ask.template, "")?;
-        Ok((Adapter::load(&model, &folder)?, folder))
+    fn load_adapter(&self, source: &Path, (model, files): &(ModelRecord, ModelFiles)) -> Result<(Adapter, PathBuf)> {
+        // An answerer's copies at the top may be of a build that was cut short.
+        let own = Manifest::is_in(source).then(|| Manifest::read(source)).transpose()?;
+        if own.as_ref().is_some_and(|own| own.model.name == model.name && own.model != *model) {
+            return Err(Error::ModelChanged(model.name.clone()));
+        }
+        let folder = own.map_or_else(|| source.to_owned(), |own| source.join(own.adapter));
+        LanguageModel::check(files, None, &self.settings.ask.template)?;
+        Ok((Adapter::load(&LanguageModel::load(files, self.settings.backend(), Passes::Forward)?, &folder)?, folder))
     }
 
     /// Runs one augmenter alone, and keeps nothing.
@@ -211,7 +250,7 @@ impl Builder {
     }
 
     fn lessons(&self, records: &[Record]) -> Result<Vec<Lesson>> {
-        lessons::resolve(self.graph.as_deref(), records, &|reason| (self.report)(Event::Skipped(reason)))
+        lessons::resolve(self.graph.as_deref(), &self.base, records, &|reason| (self.report)(Event::Skipped(reason)))
     }
 
     fn locate(&self, model: &str) -> Result<(ModelRecord, ModelFiles)> {

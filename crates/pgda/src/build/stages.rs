@@ -9,7 +9,7 @@ use pgda_augment::Augmenter;
 use pgda_data::{Record, read_records, write_lines};
 use pgda_graph::{Conventions, Graph, LabelIndex, Schema};
 use pgda_model::ModelFiles;
-use pgda_refine::Catalog;
+use pgda_refine::{Catalog, NameVectors};
 use serde::Serialize;
 use serde_json::json;
 
@@ -17,8 +17,8 @@ use super::Builder;
 use super::lessons::Lesson;
 use crate::error::{Error, Result};
 use crate::event::{Event, Stage};
-use crate::folder::{GRAPH, LABELS, SCHEMA, Site, read_json, write_json};
-use crate::models::ModelRecord;
+use crate::folder::{GRAPH, LABELS, SCHEMA, Site, VECTORS, read_json, write_bytes, write_json};
+use crate::models::{LazyEncoder, ModelRecord};
 
 const SUMMARY: &str = "summary.json";
 const RECORDS: &str = "records.jsonl";
@@ -75,7 +75,16 @@ impl<'a> Stages<'a> {
         let folder = self.site.join(&name);
         let schema: Schema = read_json(&folder.join(SCHEMA))?;
         let (labels, lexicon) = (LabelIndex::open(folder.join(LABELS))?, schema.lexicon(settings.spelling));
-        Ok((name, Catalog { graph: graph.clone(), schema, labels, lexicon }))
+        Ok((name, Catalog { graph: graph.clone(), schema, labels, lexicon, vectors: None }))
+    }
+
+    pub(super) fn encode(&mut self, index: &str, catalog: &Catalog, encoder: &ModelRecord) -> Result<String> {
+        let count = self.builder.counter(Stage::Encode);
+        self.run(Stage::Encode, &(index, &encoder.fingerprint), |folder| {
+            let vectors = NameVectors::encode(&catalog.labels, &LazyEncoder::new(encoder.name.clone()), &count)?;
+            write_bytes(&folder.join(VECTORS), vectors.as_bytes())?;
+            Ok(format!("{:.1} MB of name vectors", vectors.as_bytes().len() as f64 / 1e6))
+        })
     }
 
     /// The records that the augmenters write. Each sees the earlier ones', so that none contradicts another.

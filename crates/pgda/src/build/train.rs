@@ -71,9 +71,16 @@ pub(super) fn imported_lexicon(folder: &Path, catalog: &Catalog) -> Result<Lexic
     })
 }
 
-/// The folder that holds an adapter's files. An answerer's copies at the top may be of a build that was cut short.
-pub(super) fn adapter_folder(folder: &Path) -> Result<std::path::PathBuf> {
-    Ok(if Manifest::is_in(folder) { folder.join(Manifest::read(folder)?.adapter) } else { folder.to_owned() })
+/// The mentions that the adapter in `folder` was trained with, so that its prompts stay the same, or else those of `given`.
+pub(super) fn imported_mentions(folder: &Path, catalog: &Catalog, given: &[Lesson]) -> Result<Mentions> {
+    let Some(own) =
+        Manifest::is_in(folder).then(|| Manifest::read(folder)).transpose()?.filter(|own| own.index.is_some())
+    else {
+        return lessons::mentions(Some(catalog), given.iter());
+    };
+    let mut mentions: Mentions = read_json(&folder.join(own.adapter).join(MENTIONS))?;
+    mentions.keep_to(&*catalog.graph)?;
+    Ok(mentions)
 }
 
 impl Stages<'_> {
@@ -84,6 +91,9 @@ impl Stages<'_> {
         let hashes: Vec<_> = files.sorted().map(|path| content_hash(Some(&path))).try_collect()?;
         self.run(Stage::Train, &(hashes, &materials.model.0, materials.lexicon, materials.mentions), |folder| {
             materials.keep_in(folder, adapter, &[])?;
+            if source.join(LEXICON).exists() {
+                fs::copy(source.join(LOSS_LOG), folder.join(LOSS_LOG)).map_err(Error::at(source))?;
+            }
             Ok(format!("took in an adapter of {} weights", adapter.size()))
         })
     }
