@@ -107,7 +107,7 @@ class Bench:
                 cut[triple.subject].add(triple.object)
         less = self.without(
             lambda triple: triple.object in cut.get(triple.subject, ()) or triple.subject in cut.get(triple.object, ())
-        )  # type: ignore[arg-type]
+        )
         self.declined("missing fact", [record["question"] for record in records], less)
 
     def absent_relations(self) -> None:

@@ -30,8 +30,11 @@ pub(super) fn respell(text: &str, found: &mut Vec<String>) -> String {
         .collect();
     let (mut respelled, mut place) = (Vec::new(), 0);
     while place < written.len() {
+        // A number ends at a comma; a date may go on.
+        let clause_end =
+            (place..written.len()).find(|&end| !written[end].ends_with(bare[end])).unwrap_or(written.len() - 1);
         match date(&bare[place..])
-            .or_else(|| number(&bare[place..]))
+            .or_else(|| number(&bare[place..=clause_end]))
             .filter(|(value, _)| Literal::bare(value).is_some())
         {
             Some((value, words)) => {
