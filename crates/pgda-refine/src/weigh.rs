@@ -57,10 +57,15 @@ pub(crate) fn weigh(
         }
     }
     ends.sort_by(|a, b| b.weight.total_cmp(&a.weight));
-    // The weights decide whether there is an answer. Why there is none goes by the parser's own probabilities.
-    let without_answer = ends.iter().take_while(|end| !end.is_answer()).count();
-    ends[..without_answer].sort_by(|a, b| b.probability.total_cmp(&a.probability));
-    settle_missing_fact(graph, &mut ends)?;
+    // A name of the question that the graph lacks explains any empty reading, which must have guessed at it.
+    let is_unknown_name =
+        |end: &End| matches!(end.outcome, Outcome::Unknown(Role::Entity, _)) && end.weight >= end.probability;
+    if !ends.first().is_some_and(is_unknown_name) {
+        // The weights decide whether there is an answer. Why there is none goes by the parser's own probabilities.
+        let without_answer = ends.iter().take_while(|end| !end.is_answer()).count();
+        ends[..without_answer].sort_by(|a, b| b.probability.total_cmp(&a.probability));
+        settle_missing_fact(graph, &mut ends)?;
+    }
 
     let mut ends = ends.into_iter();
     let Some(End { mut outcome, reading, mut probability, weight }) = ends.next() else {

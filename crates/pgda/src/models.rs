@@ -1,8 +1,10 @@
 //! The pretrained models that an answerer depends on.
 
+use std::collections::HashMap;
 use std::path::Path;
-use std::sync::OnceLock;
+use std::sync::{Mutex, OnceLock, PoisonError};
 
+use itertools::Itertools;
 use pgda_model::{DownloadProgress, ModelFiles, Precision, SentenceEncoder};
 use serde::{Deserialize, Serialize};
 
@@ -38,11 +40,13 @@ impl ModelRecord {
 pub(crate) struct LazyEncoder {
     name: String,
     loaded: OnceLock<SentenceEncoder>,
+    /// Retrieval compares the same names of relations again and again.
+    known: Mutex<HashMap<String, Vec<f32>>>,
 }
 
 impl LazyEncoder {
     pub(crate) fn new(name: String) -> Self {
-        Self { name, loaded: OnceLock::new() }
+        Self { name, loaded: OnceLock::new(), known: Mutex::default() }
     }
 
     fn get(&self) -> pgda_model::Result<&SentenceEncoder> {
@@ -56,6 +60,24 @@ impl LazyEncoder {
 
 impl pgda_refine::Encoder for LazyEncoder {
     fn encode(&self, texts: &[&str]) -> pgda_refine::Result<Vec<Vec<f32>>> {
-        self.get().and_then(|encoder| encoder.encode(texts)).map_err(|error| pgda_refine::Error::Encoder(error.into()))
+        const MOST_KNOWN: usize = 20_000;
+        // Never held while encoding, where a waiting thread of the pool may take up another question.
+        let known = || self.known.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut vectors = texts.iter().map(|&text| known().get(text).cloned().unwrap_or_default()).collect_vec();
+        let (new, places): (Vec<&str>, Vec<_>) =
+            texts.iter().zip(&mut vectors).filter(|(_, vector)| vector.is_empty()).unzip();
+        let encoded = self
+            .get()
+            .and_then(|encoder| encoder.encode(&new))
+            .map_err(|error| pgda_refine::Error::Encoder(error.into()))?;
+        let mut known = known();
+        if known.len() > MOST_KNOWN {
+            known.clear();
+        }
+        for ((text, place), vector) in new.into_iter().zip(places).zip(encoded) {
+            known.insert(text.to_owned(), vector.clone());
+            *place = vector;
+        }
+        Ok(vectors)
     }
 }

@@ -169,6 +169,7 @@ fn an_unknown_name_outweighs_an_answer_only_if_it_was_asked_about() {
     };
     assert_eq!(answers(outcome("who married otto plumb")), ["ida"]);
     assert!(matches!(outcome("who married edna plumb"), Outcome::Unknown(..)));
+    assert!(matches!(guided(&[("Otto Plumb > parent", -0.2), ("Edna Plumb > parent", -2.0)]), Outcome::Unknown(..)));
 }
 
 #[test]
