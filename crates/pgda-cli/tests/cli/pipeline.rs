@@ -200,3 +200,14 @@ fn a_build_over_an_endpoint_url_answers() {
         assert_eq!(reply["support"][0]["relation"]["label"], "population");
     }
 }
+
+#[test]
+fn a_graph_with_no_questions_learns_single_hops() {
+    let desk = Desk::new();
+    let build = format!("build --graph world.ttl --out answerer --writer {SMALL_MODEL} --batch 2 --epochs 4");
+    let log = desk.run(&build, &[]).success().stderr;
+    assert!(log.contains("spqg") && !log.contains("spqr") && !log.contains("arpe"), "{log}");
+    let written = stage(&desk, "answerer", "spqg").join("records.jsonl");
+    let report = &desk.run("eval answerer --json --test", &[written.to_str().unwrap()]).json_lines()[0];
+    assert!(report["f1"].as_f64().unwrap() > 0.6, "{report}");
+}

@@ -113,6 +113,10 @@ impl Builder {
         settings.check()?;
         Site::check(folder)?;
         let given = self.lessons(&self.records)?;
+        // SPQR and ARPE start from training questions.
+        let can_run = |augmenter: &Augmenter| !given.is_empty() || *augmenter == Augmenter::Spqg;
+        let augmenters: Vec<_> =
+            Augmenter::ALL.into_iter().filter(|one| augmenters.contains(one) && can_run(one)).collect();
         let model = self.locate(&settings.model)?;
         let imported = settings.adapter.as_deref().map(|source| self.load_adapter(source, &model)).transpose()?;
         let encoder = self.graph.as_ref().map(|_| self.check_encoder()).transpose()?;
@@ -138,7 +142,7 @@ impl Builder {
         };
         let written = match (&index, &catalog, writer) {
             (Some(index), Some(catalog), Some(writer)) => {
-                self.lessons(&stages.augment(index, catalog, &given, writer)?)?
+                self.lessons(&stages.augment(index, catalog, &given, &augmenters, writer)?)?
             }
             _ => Vec::new(),
         };

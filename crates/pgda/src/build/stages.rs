@@ -93,13 +93,14 @@ impl<'a> Stages<'a> {
         index: &str,
         catalog: &Catalog,
         given: &[Lesson],
+        augmenters: &[Augmenter],
         (writer, files): (ModelRecord, ModelFiles),
     ) -> Result<Vec<Record>> {
         let (builder, settings) = (self.builder, &self.builder.settings);
         let augment = &settings.augment;
         let mut records: Vec<Record> = given.iter().map(|lesson| lesson.record.clone()).collect();
         let mut loaded = None;
-        for augmenter in Augmenter::ALL.into_iter().filter(|augmenter| settings.augmenters.contains(augmenter)) {
+        for augmenter in augmenters.iter().copied() {
             let prompt = [&augment.spqg.prompt, &augment.spqr.prompt, &augment.arpe.prompt][augmenter as usize];
             let inputs =
                 (index, &records, augment, content_hash(prompt.as_deref())?, &writer.fingerprint, settings.train.seed);
