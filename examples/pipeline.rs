@@ -46,7 +46,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     let adapter = Trainer::new(&model, settings.train).train(&examples)?.adapter;
 
     // Link and decode.
-    let Links { question, candidates, .. } = linker.link("Where was the captain of the Patient Otter born?")?;
+    let Links { question, candidates, .. } = linker.link("When was the Marigold launched?")?;
     let tokenizer = model.tokenizer();
     let prompt = tokenizer.encode_prompt(&Prompt::Guided.render(&question, &candidates))?;
     let guide = Guide::new(&**graph, schema, lexicon, &candidates, tokenizer.spellings())?;
