@@ -1,4 +1,5 @@
 //! The whole pipeline, composed from the crates: the core of what `pgda::Builder` and `pgda::Answerer` do.
+//! An argument names another writer.
 //!
 //! `cargo run --release --example pipeline`
 
@@ -12,21 +13,21 @@ use pgda::refine::{Catalog, Entities, Linker, Links, Mentions, Outcome, Reading,
 use pgda::sexpr::{Prompt, Role, Spelling};
 use pgda::train::{Example, Trainer};
 use pgda::{Settings, Store, read_records};
-
-const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../fixtures");
+use pgda_examples::{fixture, writer};
 
 fn main() -> Result<(), Box<dyn Error>> {
     let settings = Settings::default();
-    let catalog = Catalog::of(Arc::new(Store::open(format!("{FIXTURES}/world.ttl"))?), Spelling::Path)?;
+    let catalog = Catalog::of(Arc::new(Store::open(fixture("world.ttl"))?), Spelling::Path)?;
     let Catalog { graph, schema, lexicon, .. } = &catalog;
     let mentions = Mentions::default();
     let linker = Linker::new(&catalog, &mentions);
 
     // Augment.
-    let mut records = read_records(format!("{FIXTURES}/train.jsonl"))?;
-    let writer = EmbeddedWriter::load(&ModelFiles::locate(&settings.writer)?)?;
+    let mut records = read_records(fixture("train.jsonl"))?;
+    let writer = EmbeddedWriter::load(&ModelFiles::locate(&writer())?)?;
     for augment in [spqg, spqr, arpe] {
-        let inputs = Inputs { graph: &**graph, schema, records: &records, writer: &writer, progress: &|_, _| {} };
+        let inputs =
+            Inputs { graph: &**graph, schema, records: &records, writer: &writer, judge: None, progress: &|_, _| {} };
         let augmented = augment(inputs, &settings.augment, 0)?;
         println!("{}", augmented.report);
         records.extend(augmented.records);

@@ -38,7 +38,7 @@ pub fn arpe(inputs: Inputs<'_>, settings: &Settings, seed: u64) -> Result<Augmen
         patterns.push(jobs_by_frame(forms, &context, &mut rng)?);
     }
     let sieve = context.sieve();
-    let composer = Composer::new(&context.training, &context.glossary, &sieve);
+    let composer = Composer::new(&context.training, &context.phrasebook, &sieve);
     let jobs = within_budget(in_turns(patterns), &composer, &context, &mut rng);
 
     let plan = Plan {
@@ -49,8 +49,9 @@ pub fn arpe(inputs: Inputs<'_>, settings: &Settings, seed: u64) -> Result<Augmen
         lines_per_reply: 1,
         forbids_copies: false,
         examples_per_wording: own.entities_per_path,
+        max_records: context.record_cap(),
     };
-    context.carry_out(&jobs, &plan, sieve, &mut rng)
+    context.carry_out(&jobs, &plan, sieve, seed)
 }
 
 /// The answers of a pattern's questions, each with its form. A count is explored from what it counts.
@@ -78,7 +79,7 @@ fn explore_paths(answers: &[(&Expr, Term)], context: &Context<'_>, rng: &mut imp
     for (mould, answer) in tries {
         let form = Explorer::new(context, rng).explore(mould, answer)?;
         forms.extend(
-            form.filter(|form| context.conventions.allow(form, &context.glossary) && seen.insert(form.canonical())),
+            form.filter(|form| context.conventions.allow(form, &context.phrasebook) && seen.insert(form.canonical())),
         );
     }
     Ok(forms)
@@ -100,8 +101,8 @@ fn jobs_by_frame(forms: Vec<Expr>, context: &Context<'_>, rng: &mut impl Rng) ->
         }
     }
     let job = |(frame, examples): (Expr, Vec<Example>)| {
-        let source = draft(&frame, &context.glossary).filter(|_| !examples.is_empty())?;
-        let by_rule = is_sure(&frame, &context.glossary).then(|| source.clone());
+        let source = draft(&frame, &context.phrasebook).filter(|_| !examples.is_empty())?;
+        let by_rule = is_sure(&frame, &context.phrasebook).then(|| source.clone());
         Some(Job { frame, input: Some(source.clone()), source, by_rule, examples })
     };
     let mut jobs: Vec<_> = frames.into_iter().filter_map(job).collect();

@@ -1,4 +1,4 @@
-//! The three augmenters, by name.
+//! The augmenters, by name.
 
 use std::fmt;
 use std::str::FromStr;
@@ -17,18 +17,21 @@ pub enum Augmenter {
     Spqr,
     /// [`arpe`](crate::arpe())
     Arpe,
+    /// [`cold`](crate::cold())
+    Cold,
 }
 
 impl Augmenter {
-    /// All three, in the order to run them in.
-    pub const ALL: [Self; 3] = [Self::Spqg, Self::Spqr, Self::Arpe];
+    /// All of them, in the order to run them in.
+    pub const ALL: [Self; 4] = [Self::Spqg, Self::Spqr, Self::Arpe, Self::Cold];
 
-    /// `spqg`, `spqr` or `arpe`.
+    /// `spqg`, `spqr`, `arpe` or `cold`.
     pub fn name(self) -> &'static str {
         match self {
             Self::Spqg => "spqg",
             Self::Spqr => "spqr",
             Self::Arpe => "arpe",
+            Self::Cold => "cold",
         }
     }
 
@@ -38,6 +41,7 @@ impl Augmenter {
             Self::Spqg => crate::spqg(inputs, settings, seed),
             Self::Spqr => crate::spqr(inputs, settings, seed),
             Self::Arpe => crate::arpe(inputs, settings, seed),
+            Self::Cold => crate::cold(inputs, settings, seed),
         }
     }
 }

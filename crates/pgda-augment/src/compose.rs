@@ -12,8 +12,8 @@ use rand::seq::IndexedRandom;
 
 use crate::gates::Sieve;
 use crate::gates::meaning::content_stems;
-use crate::glossary::Glossary;
 use crate::phrase::{Phrase, describe};
+use crate::phrasebook::Phrasebook;
 use crate::training::Known;
 use crate::wording::{SLOTS, slot_entity};
 use crate::words::{is_function_word, is_in, spans, stem};
@@ -21,11 +21,11 @@ use crate::words::{is_function_word, is_in, spans, stem};
 /// Training wordings with one entity, by their frames.
 pub(crate) struct Composer<'a> {
     wordings: BTreeMap<Expr, Vec<&'a str>>,
-    glossary: &'a Glossary,
+    phrasebook: &'a Phrasebook,
 }
 
 impl<'a> Composer<'a> {
-    pub(crate) fn new(training: &'a [Known<'_>], glossary: &'a Glossary, sieve: &Sieve<'_>) -> Self {
+    pub(crate) fn new(training: &'a [Known<'_>], phrasebook: &'a Phrasebook, sieve: &Sieve<'_>) -> Self {
         let mut wordings: BTreeMap<_, Vec<_>> = BTreeMap::new();
         for masked in training.iter().filter_map(|known| known.masked.as_ref()) {
             // A wording that leaves a hop unsaid would lose it for good inside a longer question.
@@ -34,17 +34,17 @@ impl<'a> Composer<'a> {
                 wordings.entry(masked.frame.canonical()).or_default().push(masked.wording.as_str());
             }
         }
-        Self { wordings, glossary }
+        Self { wordings, phrasebook }
     }
 
     pub(crate) fn wording(&self, frame: &Expr, rng: &mut impl Rng) -> Option<String> {
         let mut options = Vec::new();
         for (outer, inner) in cuts(frame) {
             let Some(wordings) = self.wordings.get(&outer.canonical()) else { continue };
-            let Some(phrase) = describe(inner, None, self.glossary) else { continue };
+            let Some(phrase) = describe(inner, None, self.phrasebook) else { continue };
             let relations = outer.names(Role::Relation);
             let verbs: Vec<_> =
-                relations.iter().filter_map(|name| Some(&self.glossary.sense(name)?.words[..])).collect();
+                relations.iter().filter_map(|name| Some(&self.phrasebook.sense(name)?.words[..])).collect();
             options.extend(wordings.iter().filter_map(|wording| self.insert(wording, &phrase, &verbs)));
         }
         options.choose(rng).cloned()
@@ -64,7 +64,7 @@ impl<'a> Composer<'a> {
 
         let is_verb = |word: &str| verbs.iter().flat_map(|verb| verb.split(' ')).any(|verb| stem(verb) == stem(word));
         let (before, after) = (word(first.wrapping_sub(1)), word(last + 1));
-        let is_class = |word: &str| self.glossary.class_nouns().any(|noun| stem(noun) == stem(word));
+        let is_class = |word: &str| self.phrasebook.class_nouns().any(|noun| stem(noun) == stem(word));
         let fits_before = before.is_empty() || is_function_word(before) || is_verb(before) || first < slot;
         let needs_name = is_in("a an all every each named called", before)
             || before == "of" && is_class(word(first.wrapping_sub(2)));

@@ -1,20 +1,21 @@
 //! What every augmenter starts from.
 
 use pgda_data::Record;
-use pgda_graph::{Graph, Hop, Sample, Schema, Term};
-use pgda_sexpr::{Expr, Name};
+use pgda_graph::{Graph, Hop, Sample, Schema, Term, unless_form_fails};
+use pgda_sexpr::{Expr, Name, Role};
+use rand::Rng;
+use rand::seq::IndexedRandom;
 
 use crate::conventions::Conventions;
-use crate::error::unless_faulty;
 use crate::gates::Sieve;
-use crate::glossary::Glossary;
 use crate::job::Example;
+use crate::phrasebook::Phrasebook;
 use crate::training::{Known, entities};
 use crate::wording::Style;
-use crate::{Augmenter, Error, Progress, Settings, Writer};
+use crate::{Augmenter, Error, Judge, Progress, Settings, Writer};
 
 /// Nobody asks a question for more answers than this, and they would swell the records.
-const MAX_ANSWERS: usize = 200;
+pub(crate) const MAX_ANSWERS: usize = 200;
 /// How many entities with the same label are tried in the place of one.
 const NAMESAKES: Sample = Sample::new(16, 0);
 
@@ -30,6 +31,8 @@ pub struct Inputs<'a> {
     pub records: &'a [Record],
     /// Words the questions.
     pub writer: &'a dyn Writer,
+    /// Checks that a wording leads back to its form. With none, that gate is open.
+    pub judge: Option<&'a dyn Judge>,
     /// Hears of the writer's progress.
     pub progress: Progress<'a>,
 }
@@ -39,7 +42,7 @@ pub(crate) struct Context<'a> {
     pub(crate) settings: &'a Settings,
     pub(crate) training: Vec<Known<'a>>,
     pub(crate) generated: Vec<Known<'a>>,
-    pub(crate) glossary: Glossary,
+    pub(crate) phrasebook: Phrasebook,
     pub(crate) conventions: Conventions,
     pub(crate) style: Style,
 }
@@ -52,15 +55,15 @@ impl<'a> Context<'a> {
         let (generated, training): (Vec<_>, Vec<_>) =
             known.collect::<Result<Vec<_>, _>>()?.into_iter().partition(is_generated);
         let questions: Vec<_> = training.iter().map(|known| known.record.question.as_str()).collect();
-        let glossary = Glossary::new(inputs.schema, &questions);
+        let phrasebook = Phrasebook::new(inputs.schema, &questions);
         Ok(Self {
-            conventions: Conventions::learn(training.iter().map(|known| &known.form), &glossary),
+            conventions: Conventions::learn(training.iter().map(|known| &known.form), &phrasebook),
             style: Style::of(&questions),
             inputs,
             settings,
             training,
             generated,
-            glossary,
+            phrasebook,
         })
     }
 
@@ -68,8 +71,17 @@ impl<'a> Context<'a> {
         if self.training.is_empty() { Err(Error::NoTraining(augmenter)) } else { Ok(self) }
     }
 
+    /// The IRIs of the relations that a setting names.
+    pub(crate) fn relations(&self, names: &[String]) -> Result<Vec<String>, Error> {
+        let name = |text: &String| text.parse().unwrap_or_else(|_| Name::from_id(text));
+        Ok(names
+            .iter()
+            .map(|text| self.inputs.graph.resolve_name(Role::Relation, &name(text)))
+            .collect::<Result<_, _>>()?)
+    }
+
     pub(crate) fn sieve(&self) -> Sieve<'_> {
-        Sieve::new(self.settings.gates, &self.glossary, &self.training, &self.generated)
+        Sieve::new(self)
     }
 
     pub(crate) fn record_cap(&self) -> usize {
@@ -83,7 +95,7 @@ impl<'a> Context<'a> {
 
     /// A form's answers; none if it is too costly to run.
     pub(crate) fn answers(&self, form: &Expr) -> Result<Vec<Term>, Error> {
-        Ok(unless_faulty(self.inputs.graph.evaluate(form))?.unwrap_or_default())
+        Ok(unless_form_fails(self.inputs.graph.evaluate(form))?.unwrap_or_default())
     }
 
     /// The record for a form with these answers.
@@ -99,6 +111,17 @@ impl<'a> Context<'a> {
             ..Record::default()
         };
         Ok(Example { record, names, answer_labels: graph.labels(answers)? })
+    }
+
+    /// A class of a node: one that it is stated to have, or one that holds all of that.
+    pub(crate) fn class_of(&self, node: &Term, rng: &mut impl Rng) -> Result<Option<Name>, Error> {
+        let Inputs { graph, schema, .. } = self.inputs;
+        let Some(kinds) = graph.classes(node)?.choose(rng).map(|stated| schema.kinds_of_class(stated)) else {
+            return Ok(None);
+        };
+        let mut classes = schema.classes_of(kinds);
+        classes.retain(|class| schema.within_class(kinds, &class.iri) == *kinds);
+        Ok(classes.choose(rng).map(|class| Name::iri(&class.iri)))
     }
 
     /// The record for a new form, if the form makes a fair question: it has answers, they are not
@@ -126,7 +149,7 @@ impl<'a> Context<'a> {
         Ok(false)
     }
 
-    fn namesakes(&self, entity: &Name) -> Result<Vec<Name>, Error> {
+    pub(crate) fn namesakes(&self, entity: &Name) -> Result<Vec<Name>, Error> {
         let (graph, node) = (self.inputs.graph, Term::iri(entity.as_str()));
         let mut namesakes = Vec::new();
         for relation in &graph.conventions().label_relations {

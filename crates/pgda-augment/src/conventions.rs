@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 
 use pgda_sexpr::{Expr, Relation};
 
-use crate::glossary::Glossary;
+use crate::phrasebook::Phrasebook;
 
 /// A hop that is the only condition on its set.
 struct LoneHop<'a> {
@@ -30,30 +30,31 @@ enum Precedent {
 pub(crate) struct Conventions(BTreeMap<Precedent, i64>);
 
 impl Conventions {
-    pub(crate) fn learn<'a>(forms: impl Iterator<Item = &'a Expr>, glossary: &Glossary) -> Self {
+    pub(crate) fn learn<'a>(forms: impl Iterator<Item = &'a Expr>, phrasebook: &Phrasebook) -> Self {
         let mut votes = BTreeMap::new();
         for hop in forms.flat_map(|form| lone_hops(form, false)) {
-            for precedent in precedents(hop.relation, hop.is_inner, glossary) {
+            for precedent in precedents(hop.relation, hop.is_inner, phrasebook) {
                 *votes.entry(precedent).or_default() += if hop.has_class { 1 } else { -1 };
             }
         }
         Self(votes)
     }
 
-    pub(crate) fn names_class(&self, relation: &Relation, is_inner: bool, glossary: &Glossary) -> bool {
-        let precedents = precedents(relation, is_inner, glossary);
+    pub(crate) fn names_class(&self, relation: &Relation, is_inner: bool, phrasebook: &Phrasebook) -> bool {
+        let precedents = precedents(relation, is_inner, phrasebook);
         precedents.iter().find_map(|precedent| self.0.get(precedent)).is_some_and(|&votes| votes > 0)
     }
 
-    pub(crate) fn allow(&self, form: &Expr, glossary: &Glossary) -> bool {
-        let follows = |hop: &LoneHop<'_>| hop.has_class == self.names_class(hop.relation, hop.is_inner, glossary);
+    pub(crate) fn allow(&self, form: &Expr, phrasebook: &Phrasebook) -> bool {
+        let follows = |hop: &LoneHop<'_>| hop.has_class == self.names_class(hop.relation, hop.is_inner, phrasebook);
         lone_hops(form, false).iter().all(follows)
     }
 }
 
 /// Empty for a hop whose results have no class to name.
-fn precedents(relation: &Relation, is_inner: bool, glossary: &Glossary) -> Vec<Precedent> {
-    let (Some(sense), Some(true)) = (glossary.sense(&relation.name), glossary.end(relation).map(|end| end.has_classes))
+fn precedents(relation: &Relation, is_inner: bool, phrasebook: &Phrasebook) -> Vec<Precedent> {
+    let (Some(sense), Some(true)) =
+        (phrasebook.sense(&relation.name), phrasebook.end(relation).map(|end| end.has_classes))
     else {
         return Vec::new();
     };

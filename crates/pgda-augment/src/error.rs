@@ -15,10 +15,12 @@ pub enum Error {
     #[error(transparent)]
     Record(#[from] pgda_data::Error),
     /// The named augmenter starts from training questions, and there are none that it can use.
-    #[error("{0} needs training records whose forms fit the graph, and there are none")]
+    #[error(
+        "{0} needs training records whose forms fit the graph, and there are none; `cold` starts from the graph alone"
+    )]
     NoTraining(Augmenter),
     /// No augmenter has this name.
-    #[error("there is no augmenter `{0}`; use spqg, spqr or arpe")]
+    #[error("there is no augmenter `{0}`; use spqg, spqr, arpe or cold")]
     UnknownAugmenter(String),
     /// A prompt file is unreadable or malformed.
     #[error("cannot use the prompt {}: {cause}", path.display())]
@@ -28,18 +30,18 @@ pub enum Error {
         /// What is wrong with it.
         cause: String,
     },
+    /// A glossary is unreadable or malformed, or does not fit the graph.
+    #[error("{place}: {cause}")]
+    Glossary {
+        /// The file, and the entry in it.
+        place: String,
+        /// What is wrong there.
+        cause: String,
+    },
+    /// The judge failed.
+    #[error("the judge failed: {0}")]
+    Judge(WriterError),
     /// The writer failed.
     #[error("the writer failed: {0}")]
     Writer(WriterError),
-}
-
-/// `None` if the fault lies with one form, so that the others may go on.
-pub(crate) fn unless_faulty<T>(result: pgda_graph::Result<T>) -> Result<Option<T>, Error> {
-    match result {
-        Err(fault) if fault.is_about_the_form() => {
-            tracing::debug!("passing over a form: {fault}");
-            Ok(None)
-        }
-        other => Ok(Some(other?)),
-    }
 }

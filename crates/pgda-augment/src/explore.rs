@@ -1,12 +1,13 @@
 //! Reverse exploration: from an answer to a new form of a known shape.
 
 use pgda_graph::{Direction, Ending, Hop, Sample, Term, ValueType, Walker};
-use pgda_sexpr::{Comparison, Expr, Key, Literal, LiteralKind, Name, Path, Relation};
+use pgda_sexpr::{Expr, Key, Literal, LiteralKind, Name, Path, Relation};
 use rand::Rng;
 use rand::seq::IndexedRandom;
 
 use crate::Error;
 use crate::context::Context;
+use crate::values::{as_asked, round_bound};
 
 /// One try at a form. Every choice is a random one among what the graph has at the node reached,
 /// and takes a bounded sample, so a hub costs no more than any other node.
@@ -14,16 +15,6 @@ pub(crate) struct Explorer<'a, R> {
     context: &'a Context<'a>,
     rng: &'a mut R,
     visited: Vec<Term>,
-}
-
-/// Leaves the try at a dead end.
-macro_rules! found {
-    ($option:expr) => {
-        match $option {
-            Some(value) => value,
-            None => return Ok(None),
-        }
-    };
 }
 
 impl<'a, R: Rng> Explorer<'a, R> {
@@ -36,9 +27,10 @@ impl<'a, R: Rng> Explorer<'a, R> {
     pub(crate) fn explore(&mut self, mould: &Expr, node: &Term) -> Result<Option<Expr>, Error> {
         Ok(Some(match mould {
             Expr::Entity(_) => found!(node.as_iri().map(|iri| Expr::entity(Name::iri(iri)))),
-            Expr::Class(_) => found!(self.class_of(node)?),
+            Expr::Class(_) => Expr::class(found!(self.context.class_of(node, self.rng)?)),
+            Expr::Literal(_) => found!(node.as_literal().and_then(as_asked)).into(),
             Expr::Join(relation, set) => {
-                let (hop, next) = found!(self.step(relation, node)?);
+                let (hop, next) = found!(self.step(relation, matches!(**set, Expr::Literal(_)), node)?);
                 Expr::join(hop.to_step(), found!(self.explore(set, &next)?))
             }
             Expr::And(a, b) => {
@@ -54,7 +46,7 @@ impl<'a, R: Rng> Explorer<'a, R> {
             }
             Expr::Compare { op, bound, .. } => {
                 let (path, ValueType::Number, value) = found!(self.ordered_value(node)?) else { return Ok(None) };
-                Expr::compare(*op, path, found!(round_bound(*op, &value, bound)))
+                Expr::compare(*op, path, marked_like(found!(round_bound(*op, &value)), bound))
             }
             _ => return Ok(None),
         }))
@@ -64,21 +56,12 @@ impl<'a, R: Rng> Explorer<'a, R> {
         Ok(self.context.answers(set)?.len())
     }
 
-    fn class_of(&mut self, node: &Term) -> Result<Option<Expr>, Error> {
-        let inputs = self.context.inputs;
-        let stated = inputs.graph.classes(node)?;
-        let kinds = inputs.schema.kinds_of_class(found!(stated.choose(self.rng)));
-        // That class, or one that holds all of it.
-        let mut classes = inputs.schema.classes_of(kinds);
-        classes.retain(|class| inputs.schema.within_class(kinds, &class.iri) == *kinds);
-        Ok(classes.choose(self.rng).map(|class| Expr::class(Name::iri(&class.iri))))
-    }
-
     /// One hop back from `node`, in the direction of `like`, to a mediator if that leads to one.
-    fn step(&mut self, like: &Relation, node: &Term) -> Result<Option<(Hop, Term)>, Error> {
+    fn step(&mut self, like: &Relation, to_value: bool, node: &Term) -> Result<Option<(Hop, Term)>, Error> {
         let (inputs, like) = (self.context.inputs, Hop::of_step(like));
         let mediated = [inputs.schema.leads_to_mediator(&like)];
-        let ending = if mediated[0] { Ending::Anywhere } else { Ending::Entity };
+        let named = if to_value { Ending::Value } else { Ending::Entity };
+        let ending = if mediated[0] { Ending::Anywhere } else { named };
         let walker = Walker::new(inputs.graph, inputs.schema).ending(ending).mediated(&mediated);
         self.visited.push(node.clone());
         let mut walks = walker.walks(node, &[like.direction], Sample::new(3, self.rng.random()))?;
@@ -113,19 +96,12 @@ impl<'a, R: Rng> Explorer<'a, R> {
     }
 }
 
-/// A round whole number that a number passes against, marked as the mould's bound is.
-fn round_bound(op: Comparison, value: &Term, like: &Expr) -> Option<Literal> {
-    let value = value.as_literal()?.magnitude()?.scalar();
-    let Expr::Literal(like) = like else { return None };
-    if !(2.0..1e15).contains(&value) {
-        return None;
+/// The number with the datatype of the mould's bound, if that is an integer.
+fn marked_like(number: Literal, like: &Expr) -> Literal {
+    match like {
+        Expr::Literal(Literal { kind: kind @ LiteralKind::Typed(datatype), .. }) if datatype.ends_with("#integer") => {
+            Literal { kind: kind.clone(), ..number }
+        }
+        _ => number,
     }
-    let unit = 10_f64.powf((value - 1.0).log10().floor());
-    let bound = match op {
-        Comparison::Greater | Comparison::GreaterOrEqual => ((value / unit).ceil() - 1.0) * unit,
-        Comparison::Less | Comparison::LessOrEqual => ((value / unit).floor() + 1.0) * unit,
-    };
-    let is_integer = matches!(&like.kind, LiteralKind::Typed(datatype) if datatype.ends_with("#integer"));
-    let kind = if is_integer { like.kind.clone() } else { LiteralKind::Bare };
-    Some(Literal { text: bound.to_string(), kind })
 }

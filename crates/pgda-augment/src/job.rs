@@ -5,13 +5,12 @@ use std::path::Path;
 use itertools::Itertools;
 use pgda_data::Record;
 use pgda_sexpr::Expr;
-use rand::Rng;
 
 use crate::context::Context;
 use crate::gates::Sieve;
-use crate::prompt::Prompt;
 use crate::wording::fill;
-use crate::{Augmented, Augmenter, Batch, Error, Gates, Reject, Report, Request};
+use crate::writer::Prompt;
+use crate::{Augmented, Augmenter, Error, Gates, Report, Request};
 
 /// One frame to find words for, and the real forms that will share those words.
 pub(crate) struct Job {
@@ -42,7 +41,11 @@ pub(crate) struct Plan<'a> {
     pub(crate) lines_per_reply: usize,
     pub(crate) forbids_copies: bool,
     pub(crate) examples_per_wording: usize,
+    pub(crate) max_records: usize,
 }
+
+/// In the id of a rewrite, stands before that of its original.
+pub(crate) const OF: &str = "-of-";
 
 /// A wording, and the number of its job.
 type Wording = (usize, String);
@@ -54,19 +57,18 @@ impl Context<'_> {
         jobs: &[Job],
         plan: &Plan<'_>,
         mut sieve: Sieve<'_>,
-        rng: &mut impl Rng,
+        seed: u64,
     ) -> Result<Augmented, Error> {
         let mut report = Report::default();
-        let written = self.write(jobs, plan, rng, &mut report)?;
-        let mut kept = sift(&mut sieve, jobs, written, false, &mut report);
+        let written = self.write(jobs, plan, seed, &mut report)?;
+        let mut kept = sift(&mut sieve, jobs, written, false, &mut report)?;
 
         let mut is_worded = vec![false; jobs.len()];
         kept.iter().for_each(|(job, _)| is_worded[*job] = true);
         let unworded =
             jobs.iter().enumerate().filter(|(job, _)| !is_worded[*job] && self.settings.gates == Gates::Meaning);
         let by_rule: Vec<_> = unworded.filter_map(|(number, job)| Some((number, job.by_rule.clone()?))).collect();
-        report.composed = by_rule.len();
-        kept.extend(sift(&mut sieve, jobs, by_rule, true, &mut report));
+        kept.extend(sift(&mut sieve, jobs, by_rule, true, &mut report)?);
 
         let records = self.fill_in(jobs, kept, plan);
         report.records = records.len();
@@ -74,44 +76,23 @@ impl Context<'_> {
         Ok(Augmented { records, report })
     }
 
-    fn write(
-        &self,
-        jobs: &[Job],
-        plan: &Plan<'_>,
-        rng: &mut impl Rng,
-        report: &mut Report,
-    ) -> Result<Vec<Wording>, Error> {
+    fn write(&self, jobs: &[Job], plan: &Plan<'_>, seed: u64, report: &mut Report) -> Result<Vec<Wording>, Error> {
         let prompt = Prompt::load(plan.prompt_file, plan.built_in_prompt)?;
         let inputs = jobs.iter().enumerate().filter_map(|(number, job)| Some((number, job.input.as_deref()?)));
-        let inputs: Vec<_> = inputs.flat_map(|input| std::iter::repeat_n(input, plan.requests_per_job)).collect();
-        if inputs.is_empty() {
-            return Ok(Vec::new());
-        }
-        let request = |&(number, input): &(usize, &str)| Request {
-            messages: prompt.messages(input, plan.lines_per_reply),
-            // A token is about four bytes, so this leaves room for a somewhat longer wording.
-            max_tokens: plan.lines_per_reply * (jobs[number].source.len() / 4 + 8),
-            max_lines: plan.lines_per_reply,
+        let inputs: Vec<_> = inputs.cartesian_product(0..plan.requests_per_job).collect();
+        let request = |&((number, input), draw): &((usize, &str), usize)| Request {
             avoid_openings: if plan.forbids_copies { openings(&jobs[number].source) } else { Vec::new() },
+            // A token is about four bytes, so this leaves room for a somewhat longer wording.
+            ..prompt.request(input, plan.lines_per_reply, jobs[number].source.len() / 4 + 8, (seed, draw))
         };
-        let batch = Batch {
-            requests: inputs.iter().map(request).collect(),
-            temperature: self.settings.temperature,
-            seed: rng.random(),
-        };
-        let requests = &batch.requests;
-        let replies = self.inputs.writer.write(&batch, self.inputs.progress).map_err(Error::Writer)?;
-        if replies.len() != requests.len() {
-            let cause = format!("it gave {} replies to {} requests", replies.len(), requests.len());
-            return Err(Error::Writer(cause.into()));
-        }
+        let replies = self.inputs.replies(&inputs.iter().map(request).collect_vec(), self.settings.temperature)?;
+        report.pay_for(&replies);
         let mut written = Vec::new();
-        for (&(job, _), reply) in inputs.iter().zip(&replies) {
+        for (&((job, _), _), reply) in inputs.iter().zip(&replies) {
             // An empty reply is one wording too, so that the report shows it.
-            let lines = reply.questions().into_iter().pad_using(1, |_| "");
+            let lines = reply.lines().into_iter().pad_using(1, |_| "");
             written.extend(lines.take(plan.lines_per_reply).map(|line| (job, line.to_owned())));
         }
-        (report.requests, report.written) = (requests.len(), written.len());
         Ok(written)
     }
 
@@ -125,12 +106,15 @@ impl Context<'_> {
             pairs.map(|(round, (at, (_, wording)))| (wording, &examples[(round + at) % examples.len()])).collect()
         });
         let record = |(number, (wording, example)): (usize, (&String, &Example))| Record {
-            id: format!("{}-{}", plan.augmenter, number + 1),
+            id: match example.record.id.as_str() {
+                "" => format!("{}-{}", plan.augmenter, number + 1),
+                original => format!("{}-{}{OF}{original}", plan.augmenter, number + 1),
+            },
             question: fill(&self.style.apply(wording), &example.names),
             source: Some(plan.augmenter.to_string()),
             ..example.record.clone()
         };
-        in_turns(by_job).into_iter().take(self.record_cap()).enumerate().map(record).collect()
+        in_turns(by_job).into_iter().take(plan.max_records).enumerate().map(record).collect()
     }
 }
 
@@ -153,22 +137,13 @@ fn sift(
     wordings: Vec<Wording>,
     by_rule: bool,
     report: &mut Report,
-) -> Vec<Wording> {
+) -> Result<Vec<Wording>, Error> {
     let pairs: Vec<_> = wordings.iter().map(|(job, wording)| (wording.as_str(), &jobs[*job])).collect();
-    let verdicts = sieve.sift(&pairs, by_rule);
-    let mut kept = Vec::new();
-    for ((job, wording), verdict) in wordings.into_iter().zip(verdicts) {
-        match verdict {
-            Ok(()) => kept.push((job, wording)),
-            Err(reason) => {
-                *report.dropped.entry(reason).or_default() += 1;
-                let source = jobs[job].source.clone();
-                report.rejects.push(Reject { source, wording, reason });
-            }
-        }
+    let verdicts = sieve.sift(&pairs, by_rule)?;
+    for ((wording, job), verdict) in pairs.into_iter().zip(&verdicts) {
+        report.count(&job.frame, by_rule, &job.source, wording, *verdict);
     }
-    report.kept += kept.len();
-    kept
+    Ok(wordings.into_iter().zip(verdicts).filter_map(|(wording, verdict)| verdict.is_ok().then_some(wording)).collect())
 }
 
 /// The first of every group, then the second of every group, and so on.

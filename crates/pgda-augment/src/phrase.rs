@@ -3,9 +3,9 @@
 use pgda_graph::ValueType;
 use pgda_sexpr::{Comparison, Expr, Extreme, Key, Path, Ranks, Relation, Role};
 
-use crate::glossary::{Glossary, Grammar};
+use crate::inflect::{base_form, plural, with_article};
+use crate::phrasebook::{Grammar, Phrasebook};
 use crate::wording::slot_of;
-use crate::words::{base_form, plural, with_article};
 
 /// A noun with what narrows it: "ships" and "whose captain is X".
 pub(crate) struct Phrase {
@@ -45,33 +45,36 @@ fn be(is_plural: bool) -> &'static str {
 }
 
 /// The question for a frame, or `None` if it has an operator that has no phrasing.
-pub(crate) fn draft(frame: &Expr, glossary: &Glossary) -> Option<String> {
+pub(crate) fn draft(frame: &Expr, phrasebook: &Phrasebook) -> Option<String> {
     if let Expr::Count(set) = frame {
-        let counted = describe(set, Some(true), glossary)?;
+        let counted = describe(set, Some(true), phrasebook)?;
         return Some(format!("What is the number of {}?", counted.without_article()));
     }
-    let asked = describe(frame, None, glossary)?;
-    let kind = if let Expr::Join(relation, _) = frame { glossary.end(relation)?.noun.as_deref() } else { None };
+    let asked = describe(frame, None, phrasebook)?;
+    let kind = if let Expr::Join(relation, _) = frame { phrasebook.end(relation)?.noun.as_deref() } else { None };
     let what = if kind.unwrap_or(&asked.noun) == "person" { "Who" } else { "What" };
     Some(format!("{what} {} {}?", asked.is(), asked.text()))
 }
 
 /// Whether the draft for a frame is good English without the writer.
-pub(crate) fn is_sure(frame: &Expr, glossary: &Glossary) -> bool {
-    let mut senses = frame.names(Role::Relation).into_iter().filter_map(|relation| glossary.sense(relation));
+pub(crate) fn is_sure(frame: &Expr, phrasebook: &Phrasebook) -> bool {
+    let mut senses = frame.names(Role::Relation).into_iter().filter_map(|relation| phrasebook.sense(relation));
     senses.all(|sense| sense.grammar != Grammar::Unsure)
 }
 
 /// A noun phrase for a set. Its number follows the schema unless it is given, so that it never
 /// tells how many answers one entity has.
-pub(crate) fn describe(set: &Expr, is_plural: Option<bool>, glossary: &Glossary) -> Option<Phrase> {
+pub(crate) fn describe(set: &Expr, is_plural: Option<bool>, phrasebook: &Phrasebook) -> Option<Phrase> {
     match set {
         Expr::Entity(name) => {
             Some(Phrase { noun: String::new(), modifiers: vec![slot_of(name)?.to_owned()], is_plural: false })
         }
+        Expr::Literal(value) => {
+            Some(Phrase { noun: String::new(), modifiers: vec![value.text.clone()], is_plural: false })
+        }
         Expr::Superlative { extreme, set, key: Key::Value(path), ranks: Ranks::FIRST } => {
-            let mut best = describe(set, Some(false), glossary)?;
-            let (value, gives) = value_words(path, glossary)?;
+            let mut best = describe(set, Some(false), phrasebook)?;
+            let (value, gives) = value_words(path, phrasebook)?;
             let end = match (extreme, gives) {
                 (Extreme::Max, ValueType::Date) => "latest",
                 (Extreme::Min, ValueType::Date) => "earliest",
@@ -83,16 +86,16 @@ pub(crate) fn describe(set: &Expr, is_plural: Option<bool>, glossary: &Glossary)
             best.modifiers.insert(first_clause.unwrap_or(best.modifiers.len()), format!("with the {end} {value}"));
             Some(best)
         }
-        Expr::Join(relation, owner) if relation.reversed && glossary.sense(&relation.name)?.grammar.is_noun() => {
-            let owner = describe(owner, None, glossary)?;
-            let noun = glossary.sense(&relation.name)?.words.clone();
+        Expr::Join(relation, owner) if relation.reversed && phrasebook.sense(&relation.name)?.grammar.is_noun() => {
+            let owner = describe(owner, None, phrasebook)?;
+            let noun = phrasebook.sense(&relation.name)?.words.clone();
             Some(Phrase {
                 modifiers: vec![format!("of {}", owner.text())],
                 is_plural: is_plural.unwrap_or(owner.is_plural || plural(&noun) == noun),
                 noun,
             })
         }
-        _ => describe_members(set, is_plural, glossary),
+        _ => describe_members(set, is_plural, phrasebook),
     }
 }
 
@@ -101,16 +104,16 @@ fn is_simple_possessor(modifier: &str) -> bool {
 }
 
 /// A class or a kind, with a clause for each condition.
-fn describe_members(set: &Expr, is_plural: Option<bool>, glossary: &Glossary) -> Option<Phrase> {
+fn describe_members(set: &Expr, is_plural: Option<bool>, phrasebook: &Phrasebook) -> Option<Phrase> {
     let (classes, mut conditions): (Vec<_>, Vec<_>) =
         set.conjuncts().into_iter().partition(|part| matches!(part, Expr::Class(_)));
     let end = |condition: &Expr| match condition {
-        Expr::Join(relation, _) => glossary.end(relation),
+        Expr::Join(relation, _) => phrasebook.end(relation),
         _ => None,
     };
     let noun = match classes[..] {
         [] => conditions.iter().find_map(|condition| end(condition))?.noun.clone().unwrap_or_else(|| "one".to_owned()),
-        [Expr::Class(class)] => glossary.noun(class),
+        [Expr::Class(class)] => phrasebook.noun(class),
         _ => return None,
     };
     let is_plural = is_plural.unwrap_or_else(|| conditions.iter().all(|part| end(part).is_none_or(|end| end.many)));
@@ -119,17 +122,17 @@ fn describe_members(set: &Expr, is_plural: Option<bool>, glossary: &Glossary) ->
     if conditions.iter().rev().skip(1).any(|condition| condition.depth() > 1) {
         return None;
     }
-    let clauses: Option<Vec<_>> = conditions.iter().map(|part| clause(part, is_plural, glossary)).collect();
+    let clauses: Option<Vec<_>> = conditions.iter().map(|part| clause(part, is_plural, phrasebook)).collect();
     let modifiers = clauses.filter(|clauses| !clauses.is_empty() || !classes.is_empty())?;
     let modifiers = (!modifiers.is_empty()).then(|| modifiers.join(" and "));
     Some(Phrase { noun, modifiers: modifiers.into_iter().collect(), is_plural })
 }
 
-fn clause(condition: &Expr, is_plural: bool, glossary: &Glossary) -> Option<String> {
+fn clause(condition: &Expr, is_plural: bool, phrasebook: &Phrasebook) -> Option<String> {
     match condition {
-        Expr::Join(relation, other) => hop_clause(relation, &describe(other, None, glossary)?, is_plural, glossary),
+        Expr::Join(relation, other) => hop_clause(relation, &describe(other, None, phrasebook)?, is_plural, phrasebook),
         Expr::Compare { op, path, bound } => {
-            let (Expr::Literal(bound), (value, gives)) = (&**bound, value_words(path, glossary)?) else {
+            let (Expr::Literal(bound), (value, gives)) = (&**bound, value_words(path, phrasebook)?) else {
                 return None;
             };
             let than = match (op, gives) {
@@ -147,8 +150,8 @@ fn clause(condition: &Expr, is_plural: bool, glossary: &Glossary) -> Option<Stri
     }
 }
 
-fn hop_clause(relation: &Relation, other: &Phrase, is_plural: bool, glossary: &Glossary) -> Option<String> {
-    let sense = glossary.sense(&relation.name)?;
+fn hop_clause(relation: &Relation, other: &Phrase, is_plural: bool, phrasebook: &Phrasebook) -> Option<String> {
+    let sense = phrasebook.sense(&relation.name)?;
     let (words, text) = (&sense.words, other.text());
     let verb = |is_plural| match words.split_once(' ').unwrap_or((words, "")) {
         ("has", rest) if is_plural => format!("have {rest}").trim_end().to_owned(),
@@ -174,9 +177,9 @@ fn hop_clause(relation: &Relation, other: &Phrase, is_plural: bool, glossary: &G
 }
 
 /// What the value at the end of a one-step path is called, and its type.
-fn value_words(path: &Path, glossary: &Glossary) -> Option<(String, ValueType)> {
+fn value_words(path: &Path, phrasebook: &Phrasebook) -> Option<(String, ValueType)> {
     let [Relation { name, reversed: false }] = path.steps() else { return None };
-    let sense = glossary.sense(name)?;
+    let sense = phrasebook.sense(name)?;
     match sense.grammar {
         Grammar::Noun | Grammar::Unsure => Some((sense.words.clone(), sense.gives)),
         Grammar::Event => Some((format!("{} date", sense.words), sense.gives)),

@@ -4,7 +4,10 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use pgda_data::Record;
+use pgda_sexpr::Expr;
 use serde::{Deserialize, Serialize};
+
+use crate::Reply;
 
 /// The result of one augmenter.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -15,23 +18,61 @@ pub struct Augmented {
     pub report: Report,
 }
 
-/// Counts of wordings, which are questions with neutral names. One may fill several records.
+/// What a run cost, and what became of its wordings, which are questions with neutral names. One may fill several records.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Report {
-    /// Requests sent to the writer.
+    /// Requests to the writer, those that a cache answered included.
     pub requests: usize,
-    /// Wordings from the writer.
-    pub written: usize,
-    /// Wordings made by rule.
-    pub composed: usize,
-    /// Wordings of either kind that passed the gates.
-    pub kept: usize,
-    /// The others, by reason.
-    pub dropped: BTreeMap<Reason, usize>,
+    /// The tokens that the writer read and wrote in this run.
+    pub tokens: u64,
+    /// All wordings.
+    #[serde(flatten)]
+    pub wordings: Counts,
+    /// The same for each reasoning pattern.
+    pub patterns: BTreeMap<String, Counts>,
     /// Records made from the kept wordings, within the cap.
     pub records: usize,
     /// Each dropped wording, for reading.
     pub rejects: Vec<Reject>,
+}
+
+/// Counts of wordings.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Counts {
+    /// From the writer.
+    pub written: usize,
+    /// Made by rule.
+    pub composed: usize,
+    /// Those of either kind that passed the gates.
+    pub kept: usize,
+    /// The others, by reason.
+    pub dropped: BTreeMap<Reason, usize>,
+}
+
+impl Report {
+    pub(crate) fn pay_for(&mut self, replies: &[Reply]) {
+        self.requests += replies.len();
+        self.tokens += replies.iter().map(|reply| reply.tokens).sum::<u64>();
+    }
+
+    pub(crate) fn count(
+        &mut self,
+        form: &Expr,
+        by_rule: bool,
+        source: &str,
+        wording: &str,
+        verdict: Result<(), Reason>,
+    ) {
+        for counts in [&mut self.wordings, self.patterns.entry(form.pattern().to_string()).or_default()] {
+            *if by_rule { &mut counts.composed } else { &mut counts.written } += 1;
+            *verdict.map_or_else(|reason| counts.dropped.entry(reason).or_default(), |()| &mut counts.kept) += 1;
+        }
+        self.rejects.extend(verdict.err().map(|reason| Reject {
+            source: source.to_owned(),
+            wording: wording.to_owned(),
+            reason,
+        }));
+    }
 }
 
 /// A wording that a gate dropped.
@@ -76,17 +117,22 @@ pub enum Reason {
     PartAdded,
     /// A relation runs the other way, or hops are in another order.
     DirectionChanged,
+    /// The judge takes it for a form with another relation.
+    NoRoundTrip,
 }
 
 /// One line, such as `21 records from 24 of 40 wordings (dropped: 9 duplicate, 7 part lost)`.
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (records, kept, all) = (self.records, self.kept, self.written + self.composed);
-        write!(f, "{records} records from {kept} of {all} wordings")?;
-        let reasons = self.dropped.iter().map(|(reason, count)| format!("{count} {reason}"));
+        let Counts { written, composed, kept, dropped } = &self.wordings;
+        write!(f, "{} records from {kept} of {} wordings", self.records, written + composed)?;
+        let reasons = dropped.iter().map(|(reason, count)| format!("{count} {reason}"));
         let reasons: Vec<_> = reasons.collect();
         if !reasons.is_empty() {
             write!(f, " (dropped: {})", reasons.join(", "))?;
+        }
+        if self.tokens > 0 {
+            write!(f, ", {} tokens", self.tokens)?;
         }
         Ok(())
     }
@@ -108,6 +154,7 @@ impl fmt::Display for Reason {
             Self::PartLost => "part lost",
             Self::PartAdded => "part added",
             Self::DirectionChanged => "direction changed",
+            Self::NoRoundTrip => "no round trip",
         })
     }
 }

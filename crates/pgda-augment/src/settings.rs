@@ -1,10 +1,10 @@
-//! The settings of the three augmenters.
+//! The settings of the augmenters.
 
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-/// The settings of all three augmenters. Each reads its own part and the common ones.
+/// The settings of all augmenters. Each reads its own part and the common ones.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Settings {
@@ -14,14 +14,16 @@ pub struct Settings {
     pub spqr: SpqrSettings,
     /// Answer-guided reverse path exploration.
     pub arpe: ArpeSettings,
+    /// Questions from the graph alone.
+    pub cold: ColdSettings,
     /// Which gates a question must pass.
     pub gates: Gates,
     /// The writer's sampling temperature.
     pub temperature: f32,
-    /// The most records that each augmenter adds, as a share of the training records. It does not
+    /// The most records that each of the paper's augmenters adds, as a share of the training records. It does not
     /// apply where there are none.
     pub share: Option<f64>,
-    /// The most records that each augmenter adds.
+    /// The most records that each of them adds.
     pub max_records: Option<usize>,
 }
 
@@ -31,6 +33,7 @@ impl Default for Settings {
             spqg: SpqgSettings::default(),
             spqr: SpqrSettings::default(),
             arpe: ArpeSettings::default(),
+            cold: ColdSettings::default(),
             gates: Gates::Meaning,
             temperature: 0.6,
             share: Some(1.0 / 3.0),
@@ -85,6 +88,8 @@ pub struct SpqgSettings {
     pub relations: Vec<String>,
     /// Also ask from the object to its subjects, unless no training form ever does.
     pub both_directions: bool,
+    /// The most records in all.
+    pub max_records: Option<usize>,
     /// The most requests to the writer: one for each relation, direction and class.
     pub max_requests: Option<usize>,
     /// A prompt file to use in place of the built-in one.
@@ -93,7 +98,14 @@ pub struct SpqgSettings {
 
 impl Default for SpqgSettings {
     fn default() -> Self {
-        Self { templates: 3, relations: Vec::new(), both_directions: true, max_requests: Some(60), prompt: None }
+        Self {
+            templates: 3,
+            relations: Vec::new(),
+            both_directions: true,
+            max_records: None,
+            max_requests: Some(60),
+            prompt: None,
+        }
     }
 }
 
@@ -145,5 +157,42 @@ impl Default for ArpeSettings {
             max_requests: Some(100),
             prompt: None,
         }
+    }
+}
+
+/// The settings of [`cold`](crate::cold()).
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct ColdSettings {
+    /// How many records to make. The default grows with the schema, and falls with the number of training questions.
+    pub records: Option<usize>,
+    /// If any are named, most questions are about these relations.
+    pub relations: Vec<String>,
+    /// A [`Glossary`](crate::Glossary) file. The writer adds only the entries that it lacks.
+    pub glossary: Option<PathBuf>,
+    /// The most relations, and the most classes, that the writer finds words for. Lesser ones go by their names.
+    pub max_entries: usize,
+    /// A folder of prompt files, each of which replaces the built-in one of its name.
+    pub prompts: Option<PathBuf>,
+}
+
+impl Default for ColdSettings {
+    fn default() -> Self {
+        Self { records: None, relations: Vec::new(), glossary: None, max_entries: 80, prompts: None }
+    }
+}
+
+impl ColdSettings {
+    /// From this many training questions on, they teach more than rules can.
+    const ENOUGH_TRAINING: usize = 400;
+
+    /// Whether there is anything to do beside so many training questions.
+    pub fn is_needed(&self, training: usize) -> bool {
+        self.records.map_or(training < Self::ENOUGH_TRAINING || self.glossary.is_some(), |records| records > 0)
+    }
+
+    pub(crate) fn records_for(&self, relations: usize, training: usize) -> usize {
+        let from_nothing = (2000 + 200 * relations).min(7000);
+        self.records.unwrap_or(if self.is_needed(training) { from_nothing * 50 / (50 + training) } else { 0 })
     }
 }

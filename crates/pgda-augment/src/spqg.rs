@@ -8,10 +8,10 @@ use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 use crate::context::Context;
+use crate::inflect::with_article;
 use crate::job::{Example, Job, Plan};
 use crate::phrase::{draft, is_sure};
 use crate::wording::{SLOTS, slot_entity};
-use crate::words::with_article;
 use crate::{Augmented, Augmenter, Error, Inputs, Settings};
 
 /// Some subjects turn out unfit, so this many are drawn for each that is wanted.
@@ -40,16 +40,15 @@ pub fn spqg(inputs: Inputs<'_>, settings: &Settings, seed: u64) -> Result<Augmen
         lines_per_reply: own.templates,
         forbids_copies: false,
         examples_per_wording: 1,
+        max_records: context.record_cap().min(own.max_records.unwrap_or(usize::MAX)),
     };
-    context.carry_out(&jobs, &plan, context.sieve(), &mut rng)
+    context.carry_out(&jobs, &plan, context.sieve(), seed)
 }
 
 /// The hops to ask for. Those that training uses least come first, and forward ones before backward.
 fn hops(context: &Context<'_>, rng: &mut impl Rng) -> Result<Vec<Hop>, Error> {
-    let (own, Inputs { graph, schema, .. }) = (&context.settings.spqg, context.inputs);
-    let name = |text: &String| text.parse().unwrap_or_else(|_| Name::bare(text));
-    let mut relations: Vec<_> =
-        own.relations.iter().map(|text| graph.resolve_name(Role::Relation, &name(text))).try_collect()?;
+    let (own, Inputs { schema, .. }) = (&context.settings.spqg, context.inputs);
+    let mut relations = context.relations(&own.relations)?;
     if relations.is_empty() {
         relations = schema.data_relations().map(|relation| relation.iri.clone()).collect();
     }
@@ -79,7 +78,7 @@ fn hops_in(form: &Expr) -> Vec<Hop> {
 /// The hop from a neutral name: alone, or with each class of its results if training names a class there.
 fn frames<'a>(hop: &'a Hop, context: &Context<'_>) -> Vec<(&'a Hop, Expr)> {
     let (schema, plain) = (context.inputs.schema, hop.apply(Expr::Entity(slot_entity(0))));
-    if !context.conventions.names_class(&hop.to_step().inverse(), false, &context.glossary) {
+    if !context.conventions.names_class(&hop.to_step().inverse(), false, &context.phrasebook) {
         return vec![(hop, plain)];
     }
     let classes = schema.classes_of(schema.after(hop)).into_iter().sorted_by_key(|class| std::cmp::Reverse(class.size));
@@ -101,11 +100,11 @@ fn sample_subjects(hop: &Hop, frame: &Expr, context: &Context<'_>, rng: &mut imp
 }
 
 fn job(hop: &Hop, frame: Expr, examples: Vec<Example>, context: &Context<'_>) -> Option<Job> {
-    let source = draft(&frame, &context.glossary).filter(|_| !examples.is_empty())?;
-    let input = match &context.glossary.end(&hop.to_step())?.noun {
+    let source = draft(&frame, &context.phrasebook).filter(|_| !examples.is_empty())?;
+    let input = match &context.phrasebook.end(&hop.to_step())?.noun {
         Some(noun) => format!("{} is {}. {source}", SLOTS[0], with_article(noun)),
         None => source.clone(),
     };
-    let by_rule = is_sure(&frame, &context.glossary).then(|| source.clone());
+    let by_rule = is_sure(&frame, &context.phrasebook).then(|| source.clone());
     Some(Job { frame, source, input: Some(input), by_rule, examples })
 }

@@ -10,10 +10,10 @@ use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 use crate::context::Context;
-use crate::job::{Example, Job, Plan, in_turns};
+use crate::job::{Example, Job, OF, Plan, in_turns};
 use crate::training::{Known, by_pattern};
 use crate::wording::Masked;
-use crate::{Augmented, Augmenter, Error, Inputs, Settings};
+use crate::{Augmented, Augmenter, Error, Inputs, Report, Settings};
 
 /// The training questions that share a wording and a frame. Never empty.
 type Alike<'a> = Vec<(&'a Known<'a>, &'a Masked)>;
@@ -38,8 +38,26 @@ pub fn spqr(inputs: Inputs<'_>, settings: &Settings, seed: u64) -> Result<Augmen
         lines_per_reply: 1,
         forbids_copies: true,
         examples_per_wording: usize::MAX,
+        max_records: context.record_cap(),
     };
-    context.carry_out(&jobs, &plan, context.sieve(), &mut rng)
+    context.carry_out(&jobs, &plan, context.sieve(), seed)
+}
+
+/// The records with their own ids, each reworded where one of three tries passes the gates. This makes the paraphrased
+/// test set of the paper's table 4.
+pub fn paraphrase(inputs: Inputs<'_>, settings: &Settings, seed: u64) -> Result<Augmented, Error> {
+    let mut all = Settings { share: None, max_records: None, ..settings.clone() };
+    (all.spqr.rewrites, all.spqr.patterns, all.spqr.max_requests) = (3, None, None);
+    let Augmented { records: rewrites, report } = spqr(inputs, &all, seed)?;
+    let by_id: BTreeMap<_, _> = rewrites.iter().rev().filter_map(|new| Some((new.id.split_once(OF)?.1, new))).collect();
+    let reworded = |old: &Record| match by_id.get(old.id.as_str()) {
+        Some(new) => Record { question: new.question.clone(), ..old.clone() },
+        None => old.clone(),
+    };
+    Ok(Augmented {
+        records: inputs.records.iter().map(reworded).collect(),
+        report: Report { records: by_id.len(), ..report },
+    })
 }
 
 /// Frames take turns, so a budget goes first to those with few wordings.

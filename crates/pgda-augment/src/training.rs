@@ -5,11 +5,10 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 use pgda_data::Record;
-use pgda_graph::{Graph, Term};
+use pgda_graph::{Graph, Term, unless_form_fails};
 use pgda_sexpr::{Expr, Name, Role};
 
 use crate::Error;
-use crate::error::unless_faulty;
 use crate::wording::{Masked, mask};
 
 /// A record with a form that fits the graph.
@@ -23,7 +22,7 @@ pub(crate) struct Known<'a> {
 impl<'a> Known<'a> {
     pub(crate) fn read(record: &'a Record, graph: &dyn Graph) -> Result<Option<Self>, Error> {
         let Some(written) = record.form()? else { return Ok(None) };
-        let Some(form) = unless_faulty(graph.resolve(&written))? else { return Ok(None) };
+        let Some(form) = unless_form_fails(graph.resolve(&written))? else { return Ok(None) };
         let mut labels = Vec::new();
         for (entity, as_written) in entities(&form).into_iter().zip(entities(&written)) {
             let node = Term::iri(entity.as_str());

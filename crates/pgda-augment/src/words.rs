@@ -1,5 +1,7 @@
 //! The little English that the gates and the phrasing rely on.
 
+pub(crate) use pgda_graph::stem;
+
 /// Words that say nothing about which relation, class or condition a question means.
 const FUNCTION_WORDS: &str = "'s a about all an and any are as at be been being by called can could \
     did do does each every exist find for found from get give had has have having he her his how i \
@@ -64,50 +66,6 @@ pub(crate) fn contains_run(whole: &[String], part: &[String]) -> bool {
     !part.is_empty() && whole.windows(part.len()).any(|run| run == part)
 }
 
-/// A rough stem, the same for `city` and `cities` or for `traverse` and `traversed`.
-pub(crate) fn stem(word: &str) -> &str {
-    let word = match word {
-        "people" => "person",
-        "children" => "child",
-        _ => word,
-    };
-    let stems = ["ies", "ing", "ed", "es", "s", "e", "y"].iter();
-    let mut stems = stems.filter_map(|ending| word.strip_suffix(ending));
-    let stem = stems.find(|stem| stem.len() >= 3);
-    stem.filter(|_| !word.ends_with("ss")).unwrap_or(word)
-}
-
-pub(crate) fn plural(noun: &str) -> String {
-    let ends_in = |endings: &[&str]| endings.iter().any(|ending| noun.ends_with(ending));
-    if let Some((head, rest)) = noun.split_once(" of ") {
-        format!("{} of {rest}", plural(head))
-    } else if let Some(start) = noun.strip_suffix("person") {
-        format!("{start}people")
-    } else if ends_in(&["ss", "us", "x", "ch", "sh"]) {
-        format!("{noun}es")
-    } else if ends_in(&["s", "children", "people"]) {
-        noun.to_owned()
-    } else if ends_in(&["y"]) && !ends_in(&["ay", "ey", "oy", "uy"]) {
-        format!("{}ies", &noun[..noun.len() - 1])
-    } else {
-        format!("{noun}s")
-    }
-}
-
-pub(crate) fn with_article(noun: &str) -> String {
-    format!("{} {noun}", if noun.starts_with(['a', 'e', 'i', 'o', 'u']) { "an" } else { "a" })
-}
-
-/// The form of a verb after a plural: `supplies` gives `supply`.
-pub(crate) fn base_form(verb: &str) -> String {
-    let takes_es = ["sses", "xes", "ches", "shes", "oes"].iter().any(|end| verb.ends_with(end));
-    match (verb.strip_suffix("ies"), verb.strip_suffix("es")) {
-        (Some(start), _) => format!("{start}y"),
-        (_, Some(start)) if takes_es => start.to_owned(),
-        _ => verb.strip_suffix('s').unwrap_or(verb).to_owned(),
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -123,7 +81,5 @@ mod tests {
         for pair in [["city", "cities"], ["supply", "supplies"], ["name", "named"], ["class", "classes"]] {
             assert_eq!(stem(pair[0]), stem(pair[1]));
         }
-        assert_eq!(["day", "company", "box"].map(plural), ["days", "companies", "boxes"]);
-        assert_eq!(["supplies", "teaches", "uses"].map(base_form), ["supply", "teach", "use"]);
     }
 }

@@ -3,11 +3,11 @@
 use std::io::{self, BufRead, Write};
 use std::path::{Path, PathBuf};
 
-use pgda::data::{Alpaca, Notation, Translator, print_lines, read_predictions, write_lines};
+use pgda::data::{Alpaca, Notation, Translator, print_lines, read_predictions, write_lines, write_text};
 use pgda::graph::{Options, StoreBuilder};
 use pgda::sexpr::{FREEBASE, SparqlConverter};
-use pgda::{Answerer, Builder, Generator, GraphTranslator, Record, Settings, read_records};
-use pgda_eval::Linking;
+use pgda::{Answerer, Augmenter, Builder, Generator, GraphTranslator, Record, Settings, read_records};
+use pgda_eval::{Linking, News, Plan};
 
 use crate::args::{self, Command, Field, Layout};
 use crate::progress::{Meter, note};
@@ -15,7 +15,8 @@ use crate::{Result, print};
 
 pub fn run(command: Command, out: &mut impl Write) -> Result {
     match command {
-        Command::Build(args) => build(args),
+        Command::Build(args) => build(*args),
+        Command::Update(args) => update(args, out),
         Command::Ask(args) => ask(args, out),
         Command::Eval(args) => eval(args, out),
         Command::Score(args) => score(args, out),
@@ -23,8 +24,16 @@ pub fn run(command: Command, out: &mut impl Write) -> Result {
         Command::Query(args) => query(args, out),
         Command::Convert(args) => convert(args, out),
         Command::Augment(args) => augment(args),
+        Command::Glossary(args) => glossary(args),
         Command::Train(args) => train(args),
         Command::Generate(args) => generate(args, out),
+        Command::Ablate(args) => ablate(args, out),
+        Command::Completions { shell } => {
+            // The generator panics if it cannot write.
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut <Command as clap::CommandFactory>::command(), "pgda", &mut script);
+            Ok(out.write_all(&script)?)
+        }
     }
 }
 
@@ -64,13 +73,59 @@ fn finish(folder: &Path) -> Result {
     Ok(())
 }
 
+fn update(args: args::Update, out: &mut impl Write) -> Result {
+    let mut builder =
+        builder(&[], args.writer.apply(args.recipe.settings(None)?), || args.graph.open().map(Builder::shared))?;
+    if let Some(table) = args.surface_forms {
+        builder = builder.surface_forms(table);
+    }
+    let changes = builder.update(&args.dir, args.train_on)?;
+    note(format_args!("updated {}", args.dir.display()));
+    Ok(if args.json { print::json(out, &changes) } else { print::changes(out, &changes) }?)
+}
+
+/// Unless the settings say where, the writer's replies are kept beside the output.
+fn caching_beside(out: &Path, settings: Settings) -> Settings {
+    Settings { replies: settings.replies.or_else(|| Some(out.with_added_extension("replies"))), ..settings }
+}
+
 fn augment(args: args::Augment) -> Result {
-    check_output(&args.out, &[&args.train[..], &[args.graph.graph.clone().into()]].concat())?;
-    let settings = Settings { writer: args.writer.writer, ..args.recipe.settings(None)? };
-    let augmented =
-        builder(&args.train, settings, || args.graph.open().map(Builder::shared))?.augment(args.augmenter)?;
+    let inputs = [&args.train[..], &[args.graph.graph.clone().into()], args.writer.glossary.as_slice()].concat();
+    check_output(&args.out, &inputs)?;
+    args.report
+        .as_ref()
+        .map(|path| check_output(path, &[&inputs[..], std::slice::from_ref(&args.out)].concat()))
+        .transpose()?;
+    if args.paraphrase && args.augmenter != Augmenter::Spqr {
+        return Err("--paraphrase goes with spqr".into());
+    }
+    let settings = caching_beside(&args.out, args.amounts.apply(args.writer.apply(args.recipe.settings(None)?)));
+    let builder = builder(&args.train, settings, || args.graph.open().map(Builder::shared))?;
+    let augmented = if args.paraphrase { builder.paraphrase() } else { builder.augment(args.augmenter) }?;
     write_lines(&args.out, &augmented.records)?;
+    args.report.map(|path| write_lines(path, &[&augmented.report])).transpose()?;
     note(format_args!("{}: {}", args.augmenter, augmented.report));
+    Ok(())
+}
+
+fn glossary(args: args::Glossary) -> Result {
+    check_output(&args.out, &[&args.graph.graph])?;
+    if args.out.exists() {
+        return Err(format!(
+            "{}: it may hold your edits, so it is left alone; pass it as --glossary, with a new --out",
+            args.out.display()
+        )
+        .into());
+    }
+    let settings = caching_beside(&args.out, args.writer.apply(args.recipe.settings(None)?));
+    let (glossary, report) = builder(&[], settings, || args.graph.open().map(Builder::shared))?.glossary()?;
+    write_text(&args.out, &glossary.to_string())?;
+    note(format_args!(
+        "words for {} relations and {} classes, {} tokens",
+        glossary.relations.len(),
+        glossary.classes.len(),
+        report.tokens
+    ));
     Ok(())
 }
 
@@ -102,6 +157,15 @@ fn eval(args: args::Eval, out: &mut impl Write) -> Result {
     if let Some(path) = &args.out {
         write_lines(path, &evaluation.trials)?;
     }
+    for (id, error) in evaluation.trials.iter().filter_map(|trial| Some((&trial.id, trial.error.as_ref()?))) {
+        note(print::one_line(&format!("failed, and counts as wrong: {id}: {error}")));
+    }
+    if let seen @ [first, ..] = &evaluation.report.seen_in_training[..] {
+        note(format_args!(
+            "warning: {} of the test questions, such as {first:?}, occur in the training data",
+            seen.len()
+        ));
+    }
     Ok(if args.json { print::json(out, &evaluation.report) } else { print::report(out, &evaluation.report) }?)
 }
 
@@ -115,6 +179,17 @@ fn generate(args: args::Generate, out: &mut impl Write) -> Result {
         write_lines(path, &generation.beams)?;
     }
     Ok(if args.json { print::json(out, &generation.report) } else { print::generation(out, &generation.report) }?)
+}
+
+fn ablate(args: args::Ablate, out: &mut impl Write) -> Result {
+    let (plan, meter) = (Plan::read(&args.plan, args.data.as_deref())?, Meter::default());
+    let plan = Plan { graph: args.graph.unwrap_or(plan.graph), ..plan };
+    let written = pgda_eval::ablate(&plan, &args.out, args.on.device, move |news| match news {
+        News::Cell(name, seed) => meter.say(format_args!("{}, seed {seed}", print::one_line(name))),
+        News::Build(event) => meter.event(event),
+        News::Asked(done, all) => meter.count("eval", done as u64, all as u64),
+    })?;
+    Ok(written.iter().try_for_each(|path| writeln!(out, "{}", path.display()))?)
 }
 
 fn counter(name: &str) -> impl Fn(usize, usize) {

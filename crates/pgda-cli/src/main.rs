@@ -30,6 +30,8 @@ fn main() -> ExitCode {
     keep_freed_memory();
     let command = args::Command::parse();
     let filter = EnvFilter::try_from_env("PGDA_LOG").unwrap_or_else(|_| EnvFilter::new("pgda=warn"));
+    // At its finest level the HTTP client logs raw traffic, which holds keys.
+    let filter = filter.add_directive("ureq=info".parse().expect("a valid directive"));
     let is_coloured = io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none();
     tracing_subscriber::fmt()
         .with_env_filter(filter)

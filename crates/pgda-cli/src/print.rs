@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use pgda::data::{Summary, print_lines};
-use pgda::{Answer, Fact, Reply};
+use pgda::{Answer, Changes, Fact, Reply};
 use pgda_eval::{FormScores, GenerationReport, Report};
 use serde::Serialize;
 
@@ -46,24 +46,59 @@ fn field(out: &mut impl Write, name: &str, lines: impl IntoIterator<Item = Strin
     names.zip(lines).try_for_each(|(name, line)| writeln!(out, "  {name:<12}{}", one_line(&line)))
 }
 
-pub fn summary(out: &mut impl Write, summary: &Summary) -> io::Result<()> {
+pub fn changes(out: &mut impl Write, changes: &Changes) -> io::Result<()> {
+    let lists = [("new", &changes.new_relations), ("lost", &changes.lost_relations)];
+    lists
+        .iter()
+        .try_for_each(|(name, iris)| iris.iter().try_for_each(|iri| writeln!(out, "{name:<6}{}", one_line(iri))))
+}
+
+fn counts(out: &mut impl Write, summary: &Summary) -> io::Result<()> {
     let counts =
         [("questions", summary.questions), ("not predicted", summary.missing), ("not scored", summary.unscored)];
-    for (name, count) in counts.into_iter().filter(|&(name, count)| count > 0 || name == "questions") {
-        writeln!(out, "{name:<19}{count}")?;
-    }
-    figures(out, &[("F1", summary.f1), ("Hits@1", summary.hits_at_1), ("accuracy", summary.accuracy)])
+    let mut shown = counts.into_iter().filter(|&(name, count)| count > 0 || name == "questions");
+    shown.try_for_each(|(name, count)| writeln!(out, "{name:<19}{count}"))
+}
+
+pub fn summary(out: &mut impl Write, summary: &Summary) -> io::Result<()> {
+    counts(out, summary)?;
+    figures(
+        out,
+        &[
+            ("F1", summary.f1),
+            ("Hits@1", summary.hits_at_1),
+            ("accuracy", summary.accuracy),
+            ("any hit", summary.any_hit),
+        ],
+    )
 }
 
 pub fn report(out: &mut impl Write, report: &Report) -> io::Result<()> {
-    summary(out, &report.answers)?;
-    let Report { answered, linked, calibration_error, skipped, .. } = *report;
-    figures(out, &[("answered", answered), ("calibration error", calibration_error)])?;
+    const COMMONEST: usize = 10;
+    let Report { answers, intervals, answered, linked, calibration_error, skipped, .. } = *report;
+    counts(out, &answers)?;
+    let scores = [
+        ("F1", answers.f1, intervals.f1),
+        ("Hits@1", answers.hits_at_1, intervals.hits_at_1),
+        ("accuracy", answers.accuracy, intervals.accuracy),
+    ];
+    for (name, score, [low, high]) in scores {
+        writeln!(out, "{name:<19}{score:.4}  (95%: {low:.3} to {high:.3})")?;
+    }
+    figures(out, &[("any hit", answers.any_hit), ("answered", answered), ("calibration error", calibration_error)])?;
     figures(out, linked.map(|linked| ("linked", linked)).as_slice())?;
     if skipped > 0 {
         writeln!(out, "{:<19}{skipped}", "skipped forms")?;
     }
-    forms(out, report.forms, report.median_seconds)
+    forms(out, report.forms, report.median_seconds)?;
+    for (cause, count) in &report.causes {
+        writeln!(out, "{:<19}{count}", format!("missed: {cause:?}").to_lowercase())?;
+    }
+    if !report.patterns.is_empty() {
+        writeln!(out, "\nquestions  F1     pattern")?;
+    }
+    let mut commonest = report.patterns.iter().take(COMMONEST);
+    commonest.try_for_each(|scores| writeln!(out, "{:>9}  {:.3}  {}", scores.questions, scores.f1, scores.pattern))
 }
 
 pub fn generation(out: &mut impl Write, report: &GenerationReport) -> io::Result<()> {

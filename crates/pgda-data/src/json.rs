@@ -30,13 +30,20 @@ pub(crate) fn read_text(path: &Path) -> Result<String, Error> {
 }
 
 /// Turns each object of a text into a `T`, whether they stand one a line, in an array, or in an
-/// array under `questions`. `convert` also gets the object's number, counted from 1.
+/// array under `questions`, or are the rows of a table with a column headed `key`. `convert` also gets the object's number, counted from 1.
 pub(crate) fn map_objects<T>(
     text: &str,
     file: &str,
+    key: &str,
     convert: impl Fn(Fields<'_>, usize, &Origin) -> Result<T, String>,
 ) -> Result<Vec<T>, Error> {
     let text = text.trim_start_matches('\u{feff}');
+    if !text.trim_start().is_empty() && !text.trim_start().starts_with(['{', '[']) {
+        let row = |((value, origin), number): ((Value, Origin), usize)| {
+            Fields::of(&value).and_then(|fields| convert(fields, number, &origin)).map_err(|cause| origin.error(cause))
+        };
+        return crate::table::objects(text, file, key)?.into_iter().zip(1..).map(row).collect();
+    }
     let mut converted = Vec::new();
     let mut values = serde_json::Deserializer::from_str(text).into_iter::<Value>();
     let (mut line, mut counted) = (1, 0);

@@ -9,6 +9,7 @@ mod layout;
 mod metrics;
 mod prediction;
 mod record;
+mod table;
 mod write;
 
 pub use alpaca::{Alpaca, AlpacaExample};
@@ -18,4 +19,5 @@ pub use layout::{parse_records, read_records};
 pub use metrics::{Score, Summary, score, score_answers};
 pub use prediction::{Prediction, read_predictions};
 pub use record::Record;
-pub use write::{print_lines, write_lines};
+pub use table::write_table;
+pub use write::{print_lines, write_lines, write_text};

@@ -91,6 +91,17 @@ pub fn score(gold: &[Record], predictions: &[Prediction]) -> Result<Summary, Err
 
 /// Scores one question's predicted answers, best first, against the best of its parses.
 pub fn score_answers(gold: &Record, predicted: &[String]) -> Score {
+    let named =
+        gold.aliases.iter().flat_map(|(id, names)| names.iter().map(move |name| (name.trim().to_lowercase(), id)));
+    let named: HashMap<_, _> = named.collect();
+    let by_id = |answer: &String| {
+        named
+            .get(&answer.trim().to_lowercase())
+            .filter(|_| !gold.aliases.contains_key(answer))
+            .map_or(answer, |id| id)
+            .clone()
+    };
+    let predicted = &predicted.iter().map(by_id).collect::<Vec<_>>();
     let all = Answers::new(predicted);
     let first = Answers::new(predicted.get(..1).unwrap_or_default());
     let parses = gold.answers.iter().chain(&gold.alternative_answers);

@@ -30,7 +30,7 @@ impl Prediction {
 pub fn read_predictions(path: impl AsRef<Path>) -> Result<Vec<Prediction>, Error> {
     let path = path.as_ref();
     let text = json::read_text(path)?;
-    json::map_objects(&text, &path.display().to_string(), |fields, _, origin| {
+    json::map_objects(&text, &path.display().to_string(), "answers", |fields, _, origin| {
         let answers = fields.read(ANSWERS, answer_list)?;
         Ok(Prediction {
             id: fields.required_text(ID)?,

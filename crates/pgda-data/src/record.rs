@@ -26,6 +26,9 @@ pub struct Record {
     /// The answers under other readings of the question. Scoring takes the best.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub alternative_answers: Vec<Vec<String>>,
+    /// For an answer, the names that count as it in any letter case, as CWQ has them.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub aliases: BTreeMap<String, Vec<String>>,
     /// The label of each entity in the form, by its name there.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub entities: BTreeMap<String, String>,

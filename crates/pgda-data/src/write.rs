@@ -15,18 +15,24 @@ use crate::Error;
 /// The file appears whole or not at all.
 pub fn write_lines<T: Serialize>(path: impl AsRef<Path>, items: &[T]) -> Result<(), Error> {
     let path = path.as_ref();
-    let write = || {
-        let mut file = AtomicWriteFile::open(path)?;
-        if path.extension().is_some_and(|ending| ending == "gz") {
-            let mut packed = GzEncoder::new(&mut file, Compression::default());
-            print_lines(&mut packed, items)?;
-            packed.finish()?;
-        } else {
-            print_lines(&mut file, items)?;
+    write_whole(path, |file| {
+        if path.extension().is_none_or(|ending| ending != "gz") {
+            return print_lines(file, items);
         }
-        file.commit()
-    };
-    write().map_err(|cause| Error::Write { path: path.to_owned(), cause })
+        let mut packed = GzEncoder::new(file, Compression::default());
+        print_lines(&mut packed, items)?;
+        packed.finish().map(drop)
+    })
+}
+
+/// Writes a text. The file appears whole or not at all.
+pub fn write_text(path: impl AsRef<Path>, text: &str) -> Result<(), Error> {
+    write_whole(path.as_ref(), |file| file.write_all(text.as_bytes()))
+}
+
+fn write_whole(path: &Path, fill: impl FnOnce(&mut AtomicWriteFile) -> io::Result<()>) -> Result<(), Error> {
+    let written = AtomicWriteFile::open(path).and_then(|mut file| fill(&mut file).and_then(|()| file.commit()));
+    written.map_err(|cause| Error::Write { path: path.to_owned(), cause })
 }
 
 /// Writes items as JSON lines to a stream, such as standard output.

@@ -13,4 +13,4 @@ pub use constraint::{Constraint, Free};
 pub use error::{Error, Result};
 pub use guide::{Guide, GuideState};
 pub use model::Model;
-pub use sample::{Completion, SampleSettings, sample};
+pub use sample::{Completion, Opening, SampleSettings, sample};

@@ -24,14 +24,22 @@ pub struct SampleSettings {
     pub top_k: usize,
     /// The most tokens to generate for a prompt.
     pub max_tokens: usize,
-    /// With a prompt's place in the list, decides its draws.
-    pub seed: u64,
 }
 
 impl Default for SampleSettings {
     fn default() -> Self {
-        Self { temperature: 0.7, top_k: 20, max_tokens: 64, seed: 0 }
+        Self { temperature: 0.7, top_k: 20, max_tokens: 64 }
     }
+}
+
+/// A text to go on with.
+pub struct Opening<'a, C> {
+    /// Its tokens.
+    pub tokens: &'a [u32],
+    /// What may follow it.
+    pub constraint: &'a C,
+    /// Decides its draws, whatever else is sampled with it.
+    pub seed: u64,
 }
 
 /// What was generated for one prompt.
@@ -47,6 +55,7 @@ pub struct Completion {
 
 struct Running<'a, C: Constraint> {
     index: usize,
+    completion: Completion,
     node: Node,
     constraint: &'a C,
     state: C::State,
@@ -54,33 +63,31 @@ struct Running<'a, C: Constraint> {
 }
 
 /// A continuation for each prompt that its constraint allows. `model` starts afresh. Put prompts that
-/// begin alike next to each other. `progress` hears how many prompts are done, and of how many.
+/// begin alike next to each other. `finished` gets each continuation as soon as it ends, with its prompt's place.
 pub fn sample<C: Constraint>(
     model: &mut impl Model,
-    prompts: &[(&[u32], &C)],
+    prompts: &[Opening<C>],
     settings: &SampleSettings,
-    progress: &dyn Fn(usize, usize),
-) -> Result<Vec<Completion>> {
+    finished: &mut dyn FnMut(usize, Completion),
+) -> Result<()> {
     if settings.top_k == 0 || !(0.0..f32::INFINITY).contains(&settings.temperature) {
         return Err(Error::Setting("sampling needs a top k of at least one, and a temperature of at least zero"));
     }
-    let mut completions = vec![Completion::default(); prompts.len()];
     // A wave's first prompt takes the first nodes, so its beginning can stay for the next wave.
     let mut kept: &[u32] = &[];
     let wave_size = prompts.len().div_ceil(prompts.len().div_ceil(SEQUENCES_PER_WAVE).max(1)).max(1);
     for (wave, first) in prompts.chunks(wave_size).zip((0..).step_by(wave_size)) {
-        model.truncate(kept.iter().zip(wave[0].0).take_while(|(a, b)| a == b).count());
-        kept = wave[0].0;
+        model.truncate(kept.iter().zip(wave[0].tokens).take_while(|(a, b)| a == b).count());
+        kept = wave[0].tokens;
         let mut running = Vec::new();
-        for (index, &(prompt, constraint)) in (first..).zip(wave) {
-            let mut rng = ChaCha8Rng::seed_from_u64(settings.seed);
-            rng.set_stream(index as u64);
+        for (index, &Opening { tokens, constraint, seed }) in (first..).zip(wave) {
             running.push(Running {
                 index,
-                node: push_prompt(model, prompt)?,
+                completion: Completion::default(),
+                node: push_prompt(model, tokens)?,
                 constraint,
                 state: constraint.start(),
-                rng,
+                rng: ChaCha8Rng::seed_from_u64(seed),
             });
         }
         while !running.is_empty() {
@@ -88,24 +95,22 @@ pub fn sample<C: Constraint>(
             let log_probs = model.log_probs(&nodes)?;
             let mut rows = log_probs.chunks(log_probs.len() / nodes.len());
             running.retain_mut(|sequence| {
-                rows.next().is_some_and(|row| sequence.go_on(row, &mut completions[sequence.index], model, settings))
+                let goes_on = rows.next().is_some_and(|row| sequence.go_on(row, model, settings));
+                if !goes_on {
+                    finished(sequence.index, std::mem::take(&mut sequence.completion));
+                }
+                goes_on
             });
-            progress(first + wave.len() - running.len(), prompts.len());
         }
     }
-    Ok(completions)
+    Ok(())
 }
 
 impl<C: Constraint> Running<'_, C> {
-    /// Draws the next token into `completion`, and says whether more will follow.
-    fn go_on(
-        &mut self,
-        log_probs: &[f32],
-        completion: &mut Completion,
-        model: &mut impl Model,
-        settings: &SampleSettings,
-    ) -> bool {
-        match self.draw(log_probs, model.end_tokens(), settings) {
+    /// Draws the next token, and says whether more will follow.
+    fn go_on(&mut self, log_probs: &[f32], model: &mut impl Model, settings: &SampleSettings) -> bool {
+        let (drawn, completion) = (self.draw(log_probs, model.end_tokens(), settings), &mut self.completion);
+        match drawn {
             Some((token, Next::State(state))) if completion.tokens.len() < settings.max_tokens => {
                 completion.log_prob += log_probs[token as usize];
                 completion.tokens.push(token);

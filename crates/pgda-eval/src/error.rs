@@ -13,6 +13,14 @@ pub enum Error {
     /// The answerer failed.
     #[error(transparent)]
     Answerer(#[from] pgda::Error),
+    /// A plan, or the folder for its results, is unusable.
+    #[error("{}: {cause}", path.display())]
+    Plan {
+        /// The file or folder.
+        path: PathBuf,
+        /// What is wrong with it.
+        cause: String,
+    },
     /// A plot could not be made.
     #[error("{}: {cause}", path.display())]
     Plot {

@@ -1,14 +1,23 @@
 //! One pass over a test set.
 
-use pgda::data::{Prediction, Summary, score, score_answers};
-use pgda::refine::Catalog;
+use std::cell::Cell;
+use std::collections::BTreeMap;
+
+use itertools::Itertools;
+use pgda::data::{Score, Summary, score};
+use pgda::graph::unless_form_fails;
 use pgda::sexpr::{Name, Prompt, Role};
 use pgda::{Answerer, Expr, Graph, Question, Record, Reply, Status};
 use serde::Serialize;
 
+use crate::bootstrap::interval;
 use crate::error::Error;
-use crate::forms::{FormMatch, FormScores};
+use crate::forms::FormScores;
 use crate::pace;
+use crate::trial::{Cause, Trial};
+
+/// After so many failures in a row the fault is not the questions', and the pass stops.
+const FAILURES_IN_A_ROW: usize = 20;
 
 /// Where a question's entities come from.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -29,7 +38,7 @@ pub struct Evaluation {
 }
 
 /// Means over a test set, each from 0 to 1.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct Report {
     /// The scores of the answers.
     #[serde(flatten)]
@@ -48,32 +57,40 @@ pub struct Report {
     pub skipped: usize,
     /// The median time from a question to its reply, over a sample that is asked one at a time.
     pub median_seconds: f64,
+    /// The 95% bootstrap intervals.
+    pub intervals: Intervals,
+    /// The scores for each reasoning pattern of the gold forms, the commonest first.
+    pub patterns: Vec<PatternScores>,
+    /// How many misses have each cause.
+    pub causes: BTreeMap<Cause, usize>,
+    /// The ids of the questions that failed or timed out. They count as wrong.
+    pub failed: Vec<String>,
+    /// The ids of those that the answerer was trained on.
+    pub seen_in_training: Vec<String>,
 }
 
-/// How one question went. As a JSON line it is also a prediction that can be scored.
+/// The ends of an interval for each score, from resampling the questions.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+pub struct Intervals {
+    /// For F1.
+    pub f1: [f64; 2],
+    /// For Hits@1.
+    pub hits_at_1: [f64; 2],
+    /// For accuracy.
+    pub accuracy: [f64; 2],
+}
+
+/// The scores of the questions with one reasoning pattern.
 #[derive(Debug, Clone, PartialEq, Serialize)]
-pub struct Trial {
-    /// The record's id.
-    pub id: String,
-    /// Its question.
-    pub question: String,
-    /// Whether it was answered.
-    pub status: Status,
-    /// The ids of the answers.
-    pub answers: Vec<String>,
-    /// The form that was chosen.
-    pub sexpr: Option<Expr>,
-    /// The chance that the reply is right.
-    pub confidence: f32,
-    /// The F1 of the answers, if the record gives its own.
-    pub f1: Option<f64>,
-    /// How the forms compare with the record's.
-    #[serde(flatten)]
-    pub forms: FormMatch,
-    /// Whether all of the record's entities were among the candidates, if it has any.
-    pub linked: Option<bool>,
-    /// The parser's well-formed beams with their probabilities, best first.
-    pub beams: Vec<(String, f32)>,
+pub struct PatternScores {
+    /// The form without its names.
+    pub pattern: String,
+    /// How many have it.
+    pub questions: usize,
+    /// Their mean F1.
+    pub f1: f64,
+    /// The share of them that are exactly right.
+    pub accuracy: f64,
 }
 
 /// Asks each record's question. `progress` hears how many are done, and of how many.
@@ -96,25 +113,65 @@ pub fn evaluate(
             entities: (linking == Linking::Oracle).then_some(entities),
         })
         .collect();
-    let (replies, median_seconds) = pace::run(&questions, progress, |questions| answerer.ask_all(questions))?;
+    let failures = Cell::new(0);
+    let (replies, median_seconds) = pace::run(&questions, progress, |questions| ask(answerer, questions, &failures))?;
 
-    let skipped = replies.iter().map(|reply| reply.skipped).sum();
-    let mut trials = Vec::new();
-    for (place, reply) in replies.into_iter().enumerate() {
-        trials.push(judge(answerer.catalog(), &records[place], golds[place].as_ref(), &entities[place], reply)?);
-    }
-    let predictions: Vec<_> = trials.iter().map(|trial| Prediction::new(&trial.id, trial.answers.clone())).collect();
+    let skipped = replies.iter().flatten().map(|reply| reply.skipped).sum();
+    let judge = |(place, reply): (usize, _)| {
+        Trial::judge(answerer.catalog(), &records[place], golds[place].as_ref(), &entities[place], reply)
+    };
+    let trials: Vec<Trial> = replies.into_iter().enumerate().map(judge).try_collect()?;
+    let scores = trials.iter().filter_map(|trial| trial.score).collect_vec();
+    let of = |value: fn(&Score) -> f64| interval(&[scores.iter().map(value).collect()]);
+    let ids = |test: &dyn Fn(&&Trial) -> bool| trials.iter().filter(test).map(|trial| trial.id.clone()).collect();
     let report = Report {
-        answers: score(records, &predictions)?,
+        answers: Summary { unscored: trials.len() - scores.len(), ..Summary::of(&scores) },
         forms: FormScores::of(trials.iter().map(|trial| trial.forms)),
-        answered: share(trials.iter().map(|trial| trial.status == Status::Answered)),
+        answered: share(trials.iter().map(|trial| trial.status == Some(Status::Answered))),
         linked: Some(share(trials.iter().filter_map(|trial| trial.linked)))
             .filter(|_| answerer.settings.prompt != Prompt::Paper),
         calibration_error: calibration_error(&trials),
         skipped,
         median_seconds,
+        intervals: Intervals {
+            f1: of(|score| score.f1),
+            hits_at_1: of(|score| score.hit_at_1.into()),
+            accuracy: of(|score| score.is_exact().into()),
+        },
+        patterns: by_pattern(&trials),
+        causes: trials.iter().filter_map(|trial| trial.cause).counts().into_iter().collect(),
+        failed: ids(&|trial| trial.error.is_some()),
+        seen_in_training: ids(&|trial| answerer.was_trained_on(&trial.question)),
     };
     Ok(Evaluation { report, trials })
+}
+
+/// Each question's reply, or why asking it failed.
+fn ask(
+    answerer: &Answerer,
+    questions: &[Question],
+    failures: &Cell<usize>,
+) -> Result<Vec<Result<Reply, String>>, Error> {
+    match answerer.ask_all(questions) {
+        Ok(replies) => {
+            failures.set(0);
+            Ok(replies.into_iter().map(Ok).collect())
+        }
+        Err(_) if questions.len() > 1 => {
+            questions.chunks(1).map(|one| ask(answerer, one, failures)).flatten_ok().collect()
+        }
+        Err(error) if failures.replace(failures.get() + 1) + 1 == FAILURES_IN_A_ROW => Err(error.into()),
+        Err(error) => Ok(vec![Err(error.to_string())]),
+    }
+}
+
+fn by_pattern(trials: &[Trial]) -> Vec<PatternScores> {
+    let groups = trials.iter().filter_map(|trial| trial.pattern.clone().zip(trial.score)).into_group_map();
+    let scores = groups.into_iter().map(|(pattern, scores)| {
+        let Summary { questions, f1, accuracy, .. } = Summary::of(&scores);
+        PatternScores { pattern, questions, f1, accuracy }
+    });
+    scores.sorted_by(|a, b| b.questions.cmp(&a.questions).then(a.pattern.cmp(&b.pattern))).collect()
 }
 
 /// The share that are true; zero of none.
@@ -125,9 +182,9 @@ pub(crate) fn share(verdicts: impl Iterator<Item = bool>) -> f64 {
 
 fn calibration_error(trials: &[Trial]) -> f64 {
     let (mut gaps, mut answers) = ([0.0; 10], 0);
-    for trial in trials.iter().filter(|trial| trial.status == Status::Answered && trial.f1.is_some()) {
+    for trial in trials.iter().filter(|trial| trial.status == Some(Status::Answered) && trial.score.is_some()) {
         gaps[((trial.confidence * 10.0) as usize).min(9)] +=
-            f64::from(trial.confidence) - f64::from(trial.f1 == Some(1.0));
+            f64::from(trial.confidence) - f64::from(trial.cause.is_none());
         answers += 1;
     }
     gaps.iter().map(|gap| gap.abs()).sum::<f64>() / f64::from(answers.max(1))
@@ -135,14 +192,7 @@ fn calibration_error(trials: &[Trial]) -> f64 {
 
 /// A form that names what the graph lacks can match no reply, which is the same as having none.
 fn gold_form(graph: &dyn Graph, record: &Record) -> Result<Option<Expr>, Error> {
-    Ok(record.form()?.map(|form| unless_absent(graph.resolve(&form))).transpose()?.flatten())
-}
-
-fn unless_absent<T>(found: pgda::graph::Result<T>) -> pgda::graph::Result<Option<T>> {
-    match found {
-        Err(error) if error.is_about_the_form() => Ok(None),
-        found => found.map(Some),
-    }
+    Ok(record.form()?.map(|form| unless_form_fails(graph.resolve(&form))).transpose()?.flatten())
 }
 
 fn oracle_entities(graph: &dyn Graph, record: &Record, gold: Option<&Expr>) -> pgda::graph::Result<Vec<String>> {
@@ -151,30 +201,7 @@ fn oracle_entities(graph: &dyn Graph, record: &Record, gold: Option<&Expr>) -> p
         None => record
             .entities
             .keys()
-            .filter_map(|id| unless_absent(graph.resolve_name(Role::Entity, &Name::from_id(id))).transpose())
+            .filter_map(|id| unless_form_fails(graph.resolve_name(Role::Entity, &Name::from_id(id))).transpose())
             .collect(),
     }
-}
-
-fn judge(
-    catalog: &Catalog,
-    record: &Record,
-    gold: Option<&Expr>,
-    entities: &[String],
-    reply: Reply,
-) -> Result<Trial, Error> {
-    let (answers, spelling) = (reply.answer_ids(), catalog.lexicon.spelling());
-    let is_linked = |iri: &String| reply.candidates.iter().any(|candidate| candidate.iri == *iri);
-    Ok(Trial {
-        id: record.id.clone(),
-        forms: gold.map(|gold| FormMatch::of(catalog, gold, &reply)).transpose()?.unwrap_or_default(),
-        f1: record.answers.as_ref().map(|_| score_answers(record, &answers).f1),
-        linked: (!entities.is_empty()).then(|| entities.iter().all(is_linked)),
-        beams: reply.beams.iter().map(|beam| (spelling.print(&beam.form), beam.log_prob.exp())).collect(),
-        question: reply.question,
-        status: reply.status,
-        answers,
-        sexpr: reply.sexpr,
-        confidence: reply.confidence,
-    })
 }

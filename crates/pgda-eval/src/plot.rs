@@ -1,21 +1,19 @@
 //! The curves of a training run.
 
 use std::fs;
-use std::io::Write;
 use std::path::Path;
 
-use atomic_write_file::AtomicWriteFile;
 use pgda::LOSS_LOG;
 use pgda::train::Step;
 use plotters::prelude::*;
 
 use crate::error::Error;
 
-type Fault = Box<dyn std::error::Error>;
+pub(crate) type Fault = Box<dyn std::error::Error>;
 
-const BLUE: RGBColor = RGBColor(0, 114, 178);
-const ORANGE: RGBColor = RGBColor(213, 94, 0);
-const GREEN: RGBColor = RGBColor(0, 158, 115);
+pub(crate) const BLUE: RGBColor = RGBColor(0, 114, 178);
+pub(crate) const ORANGE: RGBColor = RGBColor(213, 94, 0);
+pub(crate) const GREEN: RGBColor = RGBColor(0, 158, 115);
 /// A logarithmic axis has to end somewhere.
 const LEAST_LOSS: f32 = 1e-4;
 
@@ -29,12 +27,7 @@ pub fn plot_training(folder: &Path) -> Result<(), Error> {
         Ok(fs::read_to_string(folder.join(LOSS_LOG))?.lines().map(serde_json::from_str).collect::<Result<_, _>>()?)
     };
     let steps = read().map_err(at(LOSS_LOG))?;
-    let write = || -> Result<(), Fault> {
-        let mut file = AtomicWriteFile::open(folder.join("loss.svg"))?;
-        file.write_all(draw(&steps)?.as_bytes())?;
-        Ok(file.commit()?)
-    };
-    write().map_err(at("loss.svg"))
+    Ok(pgda::data::write_text(folder.join("loss.svg"), &draw(&steps).map_err(at("loss.svg"))?)?)
 }
 
 fn draw(steps: &[Step]) -> Result<String, Fault> {

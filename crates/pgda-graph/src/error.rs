@@ -82,3 +82,14 @@ impl Error {
         matches!(self, Unknown { .. } | Ambiguous { .. } | InvalidIri(_) | Budget { .. } | Timeout { .. } | Sparql(_))
     }
 }
+
+/// `None` where the fault [lies with one form](Error::is_about_the_form), so that other forms may go on.
+pub fn unless_form_fails<T>(result: Result<T>) -> Result<Option<T>> {
+    match result {
+        Err(error) if error.is_about_the_form() => {
+            tracing::debug!(%error, "passing over a form");
+            Ok(None)
+        }
+        result => result.map(Some),
+    }
+}

@@ -19,9 +19,9 @@ mod walk;
 
 pub use conventions::{Conventions, DEFAULT_BASE, Options};
 pub use endpoint::Endpoint;
-pub use error::{Error, Result};
+pub use error::{Error, Result, unless_form_fails};
 pub use graph::{Answer, Graph, Progress, Sample};
-pub use labels::{LabelIndex, Match, NameKind, Word, normalize, readable_name, words};
+pub use labels::{LabelIndex, Match, NameKind, Word, normalize, readable_name, stem, words};
 pub use schema::{ClassInfo, Kind, Kinds, RelationInfo, Schema, ValueType};
 pub use sophia::SophiaGraph;
 pub use source::GraphSource;

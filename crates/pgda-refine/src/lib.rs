@@ -1,6 +1,7 @@
 #![doc = include_str!("../README.md")]
 
 mod catalog;
+mod coverage;
 mod encoder;
 mod error;
 mod link;
@@ -13,6 +14,7 @@ mod vectors;
 mod weigh;
 
 pub use catalog::Catalog;
+pub use coverage::Coverage;
 pub use encoder::{Encoder, similarity};
 pub use error::{Error, Result};
 pub use link::{Linker, Links, Mentions, Obstacle};
@@ -22,3 +24,4 @@ pub use retrieve::Entities;
 pub use settings::{Choice, RefineSettings, Weights};
 pub use support::{Triple, support};
 pub use vectors::NameVectors;
+pub use weigh::first_hop_from;

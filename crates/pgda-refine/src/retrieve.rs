@@ -3,13 +3,13 @@
 use std::collections::HashMap;
 
 use itertools::Itertools;
-use pgda_graph::{Hop, Match, NameKind, Term, normalize};
+use pgda_graph::{Hop, Match, NameKind, Sample, Term, normalize};
 use pgda_sexpr::{Candidate, Expr, Literal, LiteralKind, Name, Role};
 
 use crate::catalog::Catalog;
 use crate::encoder::{Encoder, nearest};
 use crate::error::Result;
-use crate::link::english::{is_function_word, is_typo};
+use crate::link::english::{is_function_word, is_typo, sources};
 use crate::settings::RefineSettings;
 
 /// How many names each look-up in the label index gives the encoder to rank.
@@ -67,7 +67,15 @@ impl<'a> Retriever<'a> {
         let wanted = normalize(name);
         let by_name = candidates.iter().filter(|candidate| candidate.name == name).collect_vec();
         let by_label = candidates.iter().filter(|candidate| normalize(&candidate.label) == wanted).collect_vec();
-        if let Some(linked) = [by_name, by_label].into_iter().find(|linked| !linked.is_empty()) {
+        let with_kind = |candidate: &&Candidate| {
+            candidate.kind.as_ref().is_some_and(|kind| name == format!("{} ({kind})", candidate.label))
+        };
+        let by_kind = candidates.iter().filter(with_kind).collect_vec();
+        // The parser may copy the question's own word for an entity, such as "chilean".
+        let sources = sources(&wanted);
+        let by_source =
+            candidates.iter().filter(|candidate| sources.contains(&normalize(&candidate.label))).collect_vec();
+        if let Some(linked) = [by_name, by_kind, by_label, by_source].into_iter().find(|linked| !linked.is_empty()) {
             return Ok(linked.into_iter().map(|candidate| candidate.iri.clone()).collect());
         }
         let mut pool =
@@ -80,6 +88,9 @@ impl<'a> Retriever<'a> {
         let exact = labels.exact(&wanted, limit)?.iter().filter_map(entity_of).collect_vec();
         if !exact.is_empty() {
             return Ok(exact);
+        }
+        if let live @ [_, ..] = &self.named_now(name)?[..] {
+            return Ok(live.to_vec());
         }
         let words = wanted.split(' ').collect_vec();
         let mut similar = labels.near(&wanted, (wanted.len() / 4).min(2), POOL)?;
@@ -105,6 +116,35 @@ impl<'a> Retriever<'a> {
         pool.retain(|(_, other)| !same_words || have_same_words(&wanted, &normalize(other)));
         let found = nearest(self.encoder, name, pool.into_iter().unique().collect(), usize::MAX, floor)?;
         Ok(mistyped.into_iter().chain(found).unique().take(limit).collect())
+    }
+
+    /// The entities that an endpoint has under this label by now, as it is written or with capitals. The index is older.
+    fn named_now(&self, name: &str) -> Result<Vec<String>> {
+        let graph = &self.catalog.graph;
+        if !graph.is_remote() {
+            return Ok(Vec::new());
+        }
+        let capitalised = |word: &str| {
+            word.chars().take(1).flat_map(char::to_uppercase).chain(word.chars().skip(1)).collect::<String>()
+        };
+        let spellings =
+            [name.to_owned(), name.split(' ').map(capitalised).join(" "), capitalised(name), name.to_uppercase()];
+        let languages = graph.conventions().options.languages.iter().map(|tag| Some(tag.as_str())).chain([None]);
+        let labels = spellings.iter().unique().cartesian_product(languages).map(|(text, tag)| {
+            Term::Literal(tag.map_or_else(|| Literal::string(text), |tag| Literal::tagged(text, tag)))
+        });
+        let (labels, mut found) = (labels.collect_vec(), Vec::new());
+        for relation in
+            graph.conventions().label_relations.iter().filter(|iri| self.catalog.schema.relation(iri).is_some())
+        {
+            let holders = graph.neighbours_of(
+                &labels,
+                &Hop::backward(relation),
+                Sample::new(self.settings.entities_per_name, 0),
+            )?;
+            found.extend(holders.iter().flatten().filter_map(Term::as_iri).map(str::to_owned));
+        }
+        Ok(found.into_iter().unique().collect())
     }
 
     /// The linked entities whose label this is a garbled copy of, as a small model makes of a rare name.

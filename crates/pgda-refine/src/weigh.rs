@@ -1,7 +1,7 @@
 //! Choosing the likeliest outcome of a question's readings, which may be that there is no answer.
 
 use itertools::Itertools;
-use pgda_graph::{Direction, Graph, Hop, Sample, Term};
+use pgda_graph::{Direction, Graph, Hop, Sample, Term, unless_form_fails};
 use pgda_sexpr::{Expr, Name, Role};
 
 use crate::error::Result;
@@ -129,10 +129,7 @@ fn agreement(graph: &dyn Graph, other: &Expr, asked: &Expr) -> Result<f32> {
                 form.map_names(
                     |role, name| if role == Role::Entity && name == topic { Name::iri(iri) } else { name.clone() },
                 );
-            match graph.evaluate(&moved) {
-                Err(error) if error.is_about_the_form() => Ok(Vec::new()),
-                answers => answers,
-            }
+            unless_form_fails(graph.evaluate(&moved)).map(Option::unwrap_or_default)
         };
         let (wanted, offered) = (answers(asked)?, answers(other)?);
         if !wanted.is_empty() && !offered.is_empty() {
@@ -146,8 +143,15 @@ fn agreement(graph: &dyn Graph, other: &Expr, asked: &Expr) -> Result<f32> {
 
 /// The first entity that a form hops from, and that hop.
 fn first_hop(form: &Expr) -> Option<(&Name, Hop)> {
+    form.names(Role::Entity).into_iter().find_map(|entity| Some((entity, first_hop_from(form, entity.as_str())?)))
+}
+
+/// The hop that a form takes from the entity with this name.
+pub fn first_hop_from(form: &Expr, entity: &str) -> Option<Hop> {
     match form {
-        Expr::Join(relation, set) if let Expr::Entity(name) = &**set => Some((name, Hop::of_join(relation))),
-        _ => form.children().into_iter().find_map(first_hop),
+        Expr::Join(relation, set) if matches!(&**set, Expr::Entity(name) if name.as_str() == entity) => {
+            Some(Hop::of_join(relation))
+        }
+        _ => form.children().into_iter().find_map(|child| first_hop_from(child, entity)),
     }
 }

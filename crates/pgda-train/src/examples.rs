@@ -4,7 +4,7 @@ use pgda_model::{Batch, LanguageModel, Template};
 use rand::SeedableRng;
 use rand::seq::SliceRandom;
 use rand_chacha::ChaCha8Rng;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
 use crate::settings::TrainSettings;
@@ -13,7 +13,7 @@ use crate::settings::TrainSettings;
 const TOKENS_PER_EXAMPLE: usize = 2048;
 
 /// A text for the model to read, and the one that it should write after it.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Example {
     /// Read, but not learned.
     pub prompt: String,
@@ -22,11 +22,11 @@ pub struct Example {
 }
 
 /// The examples of a run, by how they are used.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Course<T = Example> {
     /// Trained on in every epoch.
     pub repeated: Vec<T>,
-    /// Trained on once, each epoch taking its share. This suits variations that are made by rule, which should not be learned by heart.
+    /// Trained on once, the `n`-th epoch taking the `n`-th of each run of as many as there are epochs. This suits variations that are made by rule, which should not be learned by heart.
     pub once: Vec<T>,
     /// Scored after an epoch; see [`Stopping`](crate::Stopping).
     pub held_out: Vec<T>,
@@ -53,7 +53,7 @@ pub(crate) struct Lot<'a> {
 
 impl Course {
     pub(crate) fn tokenize(&self, model: &LanguageModel, template: &Template) -> Result<Course<Tokens>> {
-        if self.repeated.is_empty() {
+        if self.repeated.is_empty() && self.once.is_empty() {
             return Err(Error::NoExamples);
         }
         let (tokenizer, limit) = (model.tokenizer(), model.context_length().min(TOKENS_PER_EXAMPLE));

@@ -44,6 +44,7 @@ pub struct Trainer<'a> {
     settings: TrainSettings,
     template: Template,
     memory: Option<u64>,
+    start: Option<&'a Adapter>,
     score: Option<&'a dyn Score>,
     checkpoints: Option<(&'a Path, Duration)>,
     progress: &'a dyn Fn(&[Step], usize),
@@ -53,7 +54,16 @@ impl<'a> Trainer<'a> {
     /// A trainer that uses no template, keeps no checkpoints and reports nothing.
     pub fn new(model: &'a LanguageModel, settings: TrainSettings) -> Self {
         let template = Template::None;
-        Self { model, settings, template, memory: None, score: None, checkpoints: None, progress: &|_, _| {} }
+        Self {
+            model,
+            settings,
+            template,
+            memory: None,
+            start: None,
+            score: None,
+            checkpoints: None,
+            progress: &|_, _| {},
+        }
     }
 
     /// Wraps each prompt in this.
@@ -64,6 +74,11 @@ impl<'a> Trainer<'a> {
     /// Keeps the run, with the model, within so many bytes. The default is what is free on the device.
     pub fn memory(self, bytes: Option<u64>) -> Self {
         Self { memory: bytes, ..self }
+    }
+
+    /// Goes on from this adapter, whose shape takes the place of the settings'.
+    pub fn starting_from(self, start: Option<&'a Adapter>) -> Self {
+        Self { start, ..self }
     }
 
     /// Compares epochs by this, in place of exact match.
@@ -93,7 +108,8 @@ impl<'a> Trainer<'a> {
         let settings = &self.settings;
         settings.check()?;
         let tokens = course.tokenize(self.model, &self.template)?;
-        let mut adapter = Adapter::new(self.model, &settings.adapter, settings.seed)?;
+        let mut adapter =
+            self.start.cloned().map_or_else(|| Adapter::new(self.model, &settings.adapter, settings.seed), Ok)?;
         let (steps, plan) = (tokens.steps(settings), self.plan(tokens.longest())?);
 
         let checkpoint =

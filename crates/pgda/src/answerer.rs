@@ -5,11 +5,12 @@ use std::path::Path;
 use itertools::Itertools;
 use pgda_decode::{Free, Guide};
 use pgda_model::Device;
-use pgda_refine::{Catalog, Choice, Entities, Linker, Links, Mentions, Obstacle, Reading, Refiner};
+use pgda_refine::{Catalog, Choice, Entities, Linker, Links, Obstacle, Reading, Refiner};
 
 use crate::error::Result;
 use crate::explain::Explainer;
 use crate::folder::{MENTIONS, Manifest, read_json};
+use crate::lore::Lore;
 use crate::models::LazyEncoder;
 use crate::parser::{Parser, QUESTIONS_PER_BATCH};
 use crate::reply::{Reply, Status};
@@ -35,7 +36,9 @@ pub struct Answerer {
     /// How it answers. The precision and the prompt are those that it was trained with.
     pub settings: AskSettings,
     catalog: Catalog,
-    mentions: Mentions,
+    lore: Lore,
+    /// The stages and models that it was made from.
+    origin: String,
     parser: Parser,
     encoder: LazyEncoder,
 }
@@ -72,7 +75,8 @@ impl Answerer {
     pub(crate) fn assemble(folder: &Path, manifest: &Manifest, trained: &Path, device: Device) -> Result<Self> {
         Ok(Self {
             catalog: manifest.catalog(folder)?,
-            mentions: read_json(&trained.join(MENTIONS))?,
+            origin: format!("{:?}", (&manifest.index, &manifest.vectors, &manifest.adapter, &manifest.encoder)),
+            lore: read_json(&trained.join(MENTIONS))?,
             parser: Parser::load(manifest, trained, device)?,
             encoder: LazyEncoder::new(manifest.encoder.clone()),
             settings: manifest.settings.clone(),
@@ -84,6 +88,16 @@ impl Answerer {
         &self.catalog
     }
 
+    /// Whether the question, but for case and punctuation, was among those that it was given to train on.
+    pub fn was_trained_on(&self, question: &str) -> bool {
+        self.lore.has_question(question)
+    }
+
+    /// A text that is the same for two answerers only if they give the same replies.
+    pub fn identity(&self) -> String {
+        format!("{} {} {:?}", env!("CARGO_PKG_VERSION"), self.origin, self.settings)
+    }
+
     /// Answers a question. Having no answer is a [`Status`], not an error.
     pub fn ask(&self, question: &str) -> Result<Reply> {
         Ok(self.ask_all(&[question.into()])?.remove(0))
@@ -91,7 +105,7 @@ impl Answerer {
 
     /// Answers many questions, decoding them in batches, which is faster than one by one.
     pub fn ask_all(&self, questions: &[Question]) -> Result<Vec<Reply>> {
-        let linker = Linker::new(&self.catalog, &self.mentions);
+        let linker = Linker::new(&self.catalog, &self.lore.mentions);
         let mut replies = Vec::with_capacity(questions.len());
         for batch in questions.chunks(QUESTIONS_PER_BATCH) {
             let linked: Vec<_> = batch.iter().map(|question| self.link(&linker, question)).try_collect()?;
@@ -138,7 +152,10 @@ impl Answerer {
         Ok(beams.into_iter().map(|beams| beams.into_iter().filter_map(read).collect()).collect())
     }
 
-    fn choose(&self, question: &Question, links: Links, readings: Vec<Reading>) -> Result<Reply> {
+    fn choose(&self, question: &Question, links: Links, mut readings: Vec<Reading>) -> Result<Reply> {
+        if self.settings.guided {
+            self.lore.coverage.reweigh(question.text, &mut readings);
+        }
         let known = if question.entities.is_some() { Entities::Given } else { Entities::Linked };
         let refined = Refiner::new(&self.catalog, &self.encoder, self.settings.refine)
             .asked(question.text)

@@ -12,17 +12,23 @@ pub enum Stage {
     Index,
     /// Encoding the names of entities, for the paper's retrieval.
     Encode,
+    /// Finding forms for the records that have only answers.
+    Search,
     /// Writing training questions.
     Augment(Augmenter),
     /// Training the adapter, or taking in one that was trained elsewhere.
     Train,
+    /// Letting the parser give forms to bare questions, which it is then trained on too.
+    Label,
     /// Answering the held-out questions, to learn how far the parser's probabilities can be trusted.
     Calibrate,
 }
 
 impl Stage {
     pub(crate) fn all() -> impl Iterator<Item = Self> {
-        [Self::Index, Self::Encode, Self::Train, Self::Calibrate].into_iter().chain(Augmenter::ALL.map(Self::Augment))
+        [Self::Index, Self::Encode, Self::Search, Self::Train, Self::Label, Self::Calibrate]
+            .into_iter()
+            .chain(Augmenter::ALL.map(Self::Augment))
     }
 }
 
@@ -32,6 +38,8 @@ impl fmt::Display for Stage {
             Self::Index => f.pad("index"),
             Self::Encode => f.pad("encode"),
             Self::Augment(augmenter) => f.pad(augmenter.name()),
+            Self::Search => f.pad("search"),
+            Self::Label => f.pad("label"),
             Self::Train => f.pad("train"),
             Self::Calibrate => f.pad("calibrate"),
         }
@@ -71,6 +79,8 @@ pub enum Event<'a> {
         /// How long it took, or `None` if an earlier build's output was used.
         took: Option<Duration>,
     },
+    /// What became of an augmenter's wordings, in this build or an earlier one.
+    Augmented(Augmenter, &'a pgda_augment::Report),
     /// A training record is left out, since it has no form and none can be made. The error names it and says why.
     Skipped(&'a pgda_data::Error),
 }

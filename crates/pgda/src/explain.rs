@@ -1,7 +1,7 @@
 //! From the outcome of a question to a reply that shows how it came about.
 
 use itertools::Itertools;
-use pgda_graph::{Answer, Term};
+use pgda_graph::{Answer, Term, unless_form_fails};
 use pgda_refine::{Catalog, Grounded, Links, Outcome, Reading, Refined, support};
 use pgda_sexpr::{Expr, Literal, Magnitude, Refusal, Role, Spelling};
 
@@ -54,8 +54,9 @@ impl Explainer<'_> {
         let Alternative { reading, sexpr, answers } = self.describe(&best)?;
         (reply.reading, reply.sexpr, reply.answers) = (Some(reading), Some(sexpr), answers);
         reply.alternatives = ties.iter().map(|tie| self.describe(tie)).try_collect()?;
-        reply.sparql = unless_beyond_the_graph(self.sparql(&best.form))?;
-        reply.support = unless_beyond_the_graph(self.support(&best))?.unwrap_or_default();
+        // An answer stands even if showing it takes more than the graph allows one form.
+        reply.sparql = unless_form_fails(self.sparql(&best.form))?;
+        reply.support = unless_form_fails(self.support(&best))?.unwrap_or_default();
         Ok(reply)
     }
 
@@ -103,14 +104,6 @@ impl Explainer<'_> {
             },
         );
         Ok(facts.collect())
-    }
-}
-
-/// An answer stands even if showing it takes more than the graph allows one form.
-fn unless_beyond_the_graph<T>(shown: pgda_graph::Result<T>) -> Result<Option<T>> {
-    match shown {
-        Err(error) if error.is_about_the_form() => Ok(None),
-        shown => Ok(Some(shown?)),
     }
 }
 

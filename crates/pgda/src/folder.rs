@@ -154,7 +154,7 @@ impl Site {
         self.path.join(name)
     }
 
-    /// Makes the build the folder's answerer, and removes the stages of earlier ones.
+    /// Makes the build the folder's answerer.
     pub(crate) fn publish(&self, manifest: &Manifest) -> Result<()> {
         write_json(&self.join(MANIFEST), manifest)?;
         // Copies at the top, where PEFT and people look for them. Nothing here reads those.
@@ -162,6 +162,11 @@ impl Site {
             let source = self.join(&manifest.adapter).join(name);
             write_bytes(&self.join(name), &fs::read(&source).map_err(Error::at(&source))?)?;
         }
+        Ok(())
+    }
+
+    /// Removes the stages of earlier builds.
+    pub(crate) fn prune(&self) -> Result<()> {
         for entry in fs::read_dir(&self.path).map_err(Error::at(&self.path))? {
             let name = entry.map_err(Error::at(&self.path))?.file_name().to_string_lossy().into_owned();
             if is_stage(&name) && !self.used.contains(&name) {

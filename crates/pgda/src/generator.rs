@@ -5,6 +5,7 @@ use std::path::Path;
 use itertools::Itertools;
 use pgda_data::Record;
 use pgda_decode::Free;
+use pgda_graph::unless_form_fails;
 use pgda_model::Device;
 use pgda_refine::{Catalog, Linker, Mentions};
 use pgda_sexpr::{Expr, Lexicon, Spelling};
@@ -66,10 +67,8 @@ impl Generator {
     pub fn spell(&self, record: &Record) -> Result<Option<Expr>> {
         let (catalog, spelling) = (self.linking.as_ref().map(|(catalog, _)| catalog), self.lexicon.spelling());
         let Some(form) = record.form()? else { return Ok(None) };
-        let form = match catalog.map(|catalog| catalog.graph.resolve(&form)).transpose() {
-            Err(error) if error.is_about_the_form() => return Ok(None),
-            resolved => resolved?.unwrap_or(form),
-        };
+        let resolved = catalog.map_or(Ok(form.clone()), |catalog| catalog.graph.resolve(&form));
+        let Some(form) = unless_form_fails(resolved)? else { return Ok(None) };
         let lesson = Lesson { record: record.clone(), form };
         let mut lexicon = std::borrow::Cow::Borrowed(&self.lexicon);
         // In brackets a relation spells out its identifier, so one that training never used can still be right.

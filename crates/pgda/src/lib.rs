@@ -8,7 +8,9 @@ mod event;
 mod explain;
 mod folder;
 mod generator;
+mod lore;
 mod models;
+mod overrides;
 mod parser;
 mod query;
 mod reply;
@@ -16,7 +18,7 @@ mod settings;
 mod translate;
 
 pub use answerer::{Answerer, Question};
-pub use build::Builder;
+pub use build::{Builder, Changes};
 pub use calibration::Calibration;
 pub use error::{Error, Result};
 pub use event::{Event, Stage};

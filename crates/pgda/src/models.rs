@@ -81,3 +81,12 @@ impl pgda_refine::Encoder for LazyEncoder {
         Ok(vectors)
     }
 }
+
+/// The encoder was trained on no question of ours, so it can judge them all.
+impl pgda_augment::Judge for LazyEncoder {
+    fn likeliest(&self, text: &str, readings: &[&str]) -> Result<usize, pgda_augment::WriterError> {
+        let vectors = pgda_refine::Encoder::encode(self, &[&[text], readings].concat())?;
+        let closeness = vectors[1..].iter().map(|vector| pgda_refine::similarity(vector, &vectors[0]));
+        Ok(closeness.position_min_by(|a, b| b.total_cmp(a)).unwrap_or(0))
+    }
+}

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
-use pgda_augment::Augmenter;
+use pgda_augment::{Augmenter, Gates};
 use pgda_decode::BeamSettings;
 use pgda_model::{Adapter, AdapterSettings, Backend, Device, Module, Precision, Template};
 use pgda_refine::{Choice, RefineSettings};
@@ -71,12 +71,18 @@ impl AskSettings {
 }
 
 /// Everything that decides a build, besides the graph and the records.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Settings {
     /// The parser: a name on the hub, or a folder.
     pub model: String,
-    /// The instruct model that writes questions.
+    /// The instruct model that writes questions: a name on the hub, a folder, or the URL of an OpenAI-compatible server.
     pub writer: String,
+    /// The model to ask such a server for. The default is its only one.
+    pub writer_model: Option<String>,
+    /// The most requests that such a server gets at a time.
+    pub writer_concurrency: usize,
+    /// The file that keeps the writer's replies. A build's default is `replies.jsonl` in its folder.
+    pub replies: Option<PathBuf>,
     /// The sentence encoder for retrieval.
     pub encoder: String,
     /// The folder of an adapter for `model` that is already trained. Nothing is then augmented or trained.
@@ -99,6 +105,10 @@ pub struct Settings {
     pub enough_examples: Option<usize>,
     /// Also trains on variations made by rule: typos, unknown names, and questions that have no form. It needs a graph and the guided prompt.
     pub variations: bool,
+    /// In most epochs, a question is asked of another entity of the same kind. It needs a graph.
+    pub swaps_entities: bool,
+    /// Finds forms for records that lack one: by search where they have answers, and else by the parser itself. It needs a graph.
+    pub finds_forms: bool,
     /// How questions are answered.
     pub ask: AskSettings,
 }
@@ -108,6 +118,9 @@ impl Default for Settings {
         Self {
             model: "HuggingFaceTB/SmolLM2-135M-Instruct".to_owned(),
             writer: pgda_augment::EmbeddedWriter::DEFAULT_MODEL.to_owned(),
+            writer_model: None,
+            writer_concurrency: 8,
+            replies: None,
             encoder: "sentence-transformers/all-MiniLM-L6-v2".to_owned(),
             adapter: None,
             device: Device::Cpu,
@@ -118,6 +131,8 @@ impl Default for Settings {
             train: TrainSettings { epochs: 10, holdout: 0.1, stopping: Stopping::Rejoin, ..TrainSettings::default() },
             enough_examples: Some(6000),
             variations: true,
+            swaps_entities: true,
+            finds_forms: true,
             ask: AskSettings {
                 precision: Precision::Int8,
                 prompt: Prompt::Guided,
@@ -141,6 +156,7 @@ impl From<Recipe> for Settings {
             Recipe::Guided => guided,
             Recipe::Paper => Self {
                 spelling: Spelling::Bracket,
+                augmenters: vec![Augmenter::Spqg, Augmenter::Spqr, Augmenter::Arpe],
                 augment: pgda_augment::Settings::paper(),
                 train: TrainSettings {
                     adapter: AdapterSettings {
@@ -160,6 +176,8 @@ impl From<Recipe> for Settings {
                 },
                 enough_examples: None,
                 variations: false,
+                swaps_entities: false,
+                finds_forms: false,
                 ask: AskSettings {
                     prompt: Prompt::Paper,
                     shows_candidates: false,
@@ -207,9 +225,24 @@ impl Settings {
         Ok(self.train.check()?)
     }
 
-    /// The trainer's settings for a set of this many examples.
+    /// The augmenters that run beside so many training questions. With none, `cold` does the work of the others, if it may.
+    pub(crate) fn augmenters_for(&self, training: usize) -> Vec<Augmenter> {
+        let is_listed = |augmenter| self.augmenters.contains(&augmenter);
+        let may_compose =
+            self.augment.gates == Gates::Meaning && (is_listed(Augmenter::Spqr) || is_listed(Augmenter::Arpe));
+        let is_cold =
+            self.augment.cold.is_needed(training) && (is_listed(Augmenter::Cold) || training == 0 && may_compose);
+        let runs = |&augmenter: &Augmenter| match augmenter {
+            Augmenter::Cold => is_cold,
+            Augmenter::Spqg => is_listed(augmenter) && (training > 0 || !is_cold),
+            Augmenter::Spqr | Augmenter::Arpe => is_listed(augmenter) && training > 0,
+        };
+        Augmenter::ALL.into_iter().filter(runs).collect()
+    }
+
+    /// The trainer's settings for a set in which this many examples are repeated. With none, epochs only divide the run.
     pub(crate) fn training_for(&self, examples: usize) -> TrainSettings {
         let enough = self.enough_examples.map_or(usize::MAX, |enough| enough.div_ceil(examples.max(1)).max(2));
-        TrainSettings { epochs: self.train.epochs.min(enough), ..self.train.clone() }
+        TrainSettings { epochs: if examples == 0 { 3 } else { self.train.epochs.min(enough) }, ..self.train.clone() }
     }
 }

@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 
 use crate::gates::meaning::{Feature, content_stems};
-use crate::glossary::Glossary;
+use crate::phrasebook::Phrasebook;
 use crate::words::stem;
 
 /// The feature that explains words which stand for nothing.
@@ -24,7 +24,7 @@ pub(crate) struct Cues(BTreeMap<String, BTreeMap<String, f64>>);
 
 impl Cues {
     /// A class's noun stands for nothing else, however often "ship" comes with `captain`.
-    pub(crate) fn learn(examples: &[(&str, &[Feature])], glossary: &Glossary) -> Self {
+    pub(crate) fn learn(examples: &[(&str, &[Feature])], phrasebook: &Phrasebook) -> Self {
         let examples: Vec<_> = examples.iter().map(|&(wording, features)| (content_stems(wording), features)).collect();
         let mut counts: BTreeMap<(&str, &str), f64> = BTreeMap::new();
         for _ in 0..ROUNDS {
@@ -53,7 +53,7 @@ impl Cues {
         for ((stem, key), count) in counts {
             cues.entry(stem.to_owned()).or_default().insert(key.to_owned(), count);
         }
-        for noun in glossary.class_nouns() {
+        for noun in phrasebook.class_nouns() {
             cues.remove(stem(noun));
         }
         Self(cues)

@@ -10,7 +10,7 @@ use crate::gates::cues::Cues;
 use crate::gates::marks::{Asks, asks, counts, mark_of, marks};
 use crate::gates::meaning::{Feature, Hop, Meaning, content_stem};
 use crate::gates::require;
-use crate::glossary::Glossary;
+use crate::phrasebook::Phrasebook;
 use crate::words::{is_in, stem, words};
 
 pub(crate) fn check(
@@ -18,11 +18,11 @@ pub(crate) fn check(
     source: &str,
     meaning: &Meaning,
     cues: &Cues,
-    glossary: &Glossary,
+    phrasebook: &Phrasebook,
 ) -> Result<(), Reason> {
     let read = |text| Reading { words: words(text), cues, synonym: None };
     let (mut new, old) = (read(wording), read(source));
-    new.synonym = synonym(&new, &old, meaning, glossary);
+    new.synonym = synonym(&new, &old, meaning, phrasebook);
     require(asks_alike(&new.words, &old.words, meaning), Reason::AnswerTypeChanged)?;
     require(!new.asks_for_another_part(meaning) || old.asks_for_another_part(meaning), Reason::AnswerTypeChanged)?;
     require(keeps_operators(&new.words, &old.words, meaning), Reason::OperatorChanged)?;
@@ -34,9 +34,9 @@ pub(crate) fn check(
 
 /// The one unknown word that may take the place of a relation's own. Small writers are reliable at
 /// this in the simplest questions only: elsewhere a new word is as often a slip as a synonym.
-fn synonym(new: &Reading<'_>, old: &Reading<'_>, meaning: &Meaning, glossary: &Glossary) -> Option<String> {
+fn synonym(new: &Reading<'_>, old: &Reading<'_>, meaning: &Meaning, phrasebook: &Phrasebook) -> Option<String> {
     let [stem] = new.unexplained(old, meaning)[..] else { return None };
-    let is_free = !glossary.has_name(stem) && !new.cues.is_foreign(stem, &meaning.features);
+    let is_free = !phrasebook.has_name(stem) && !new.cues.is_foreign(stem, &meaning.features);
     // The near-synonyms of a measure are other measures.
     let may_replace = |relation| {
         meaning.gives != ValueType::Number && new.places(relation).is_empty() && !old.places(relation).is_empty()

@@ -3,7 +3,7 @@
 use pgda_graph::ValueType;
 use pgda_sexpr::{Expr, Extreme, Name, Relation, Role};
 
-use crate::glossary::Glossary;
+use crate::phrasebook::Phrasebook;
 use crate::wording::{slot_number, slot_of};
 use crate::words::{is_function_word, stem, words};
 
@@ -61,12 +61,12 @@ pub(crate) struct Meaning {
 }
 
 impl Meaning {
-    pub(crate) fn of(frame: &Expr, glossary: &Glossary) -> Self {
+    pub(crate) fn of(frame: &Expr, phrasebook: &Phrasebook) -> Self {
         let mut features = Vec::new();
         frame.visit_names(|role, name| {
             features.extend(match role {
-                Role::Relation => Some(relation_feature(name, glossary)),
-                Role::Class => Some(class_feature(name, glossary)),
+                Role::Relation => Some(relation_feature(name, phrasebook)),
+                Role::Class => Some(class_feature(name, phrasebook)),
                 Role::Entity if slot_of(name).is_some() => None,
                 Role::Entity => Some(Feature::named(format!("entity {name}"), "")),
             });
@@ -76,52 +76,52 @@ impl Meaning {
         let parts = features.len();
         features.extend(operators(frame).into_iter().map(|key| Feature::named(key.to_owned(), "")));
         let hop = |relation: &Relation| Hop {
-            feature: relation_feature(&relation.name, glossary),
-            loops: glossary.sense(&relation.name).is_none_or(|sense| sense.loops),
+            feature: relation_feature(&relation.name, phrasebook),
+            loops: phrasebook.sense(&relation.name).is_none_or(|sense| sense.loops),
         };
-        let senses = || frame.names(Role::Relation).into_iter().filter_map(|name| glossary.sense(name));
+        let senses = || frame.names(Role::Relation).into_iter().filter_map(|name| phrasebook.sense(name));
         let nouns =
             senses().flat_map(|sense| [&sense.subjects.noun, &sense.objects.noun]).flatten().map(String::as_str);
         let time = senses().any(|sense| sense.gives == ValueType::Date).then_some("year date day");
-        let number = (glossary.gives(frame) == ValueType::Number).then_some("number count");
+        let number = (phrasebook.gives(frame) == ValueType::Number).then_some("number count");
         let is_value = matches!(frame, Expr::Join(relation, _) if relation.reversed);
         Self {
             implied: nouns.chain(time).chain(number).flat_map(content_stems).collect(),
-            asked: asked(frame, glossary),
+            asked: asked(frame, phrasebook),
             is_value,
             is_simple: is_value && frame.depth() == 1,
             features,
             parts,
             chain: chain(frame).unwrap_or_default().into_iter().map(hop).collect(),
-            gives: glossary.gives(frame),
+            gives: phrasebook.gives(frame),
             is_count: matches!(frame, Expr::Count(_)),
         }
     }
 }
 
-fn asked(form: &Expr, glossary: &Glossary) -> Option<Feature> {
+fn asked(form: &Expr, phrasebook: &Phrasebook) -> Option<Feature> {
     match form {
-        Expr::Class(name) => Some(class_feature(name, glossary)),
-        Expr::Join(relation, _) if relation.reversed => Some(relation_feature(&relation.name, glossary)),
-        Expr::And(a, b) => asked(a, glossary).or_else(|| asked(b, glossary)),
-        Expr::Count(set) | Expr::Superlative { set, .. } => asked(set, glossary),
+        Expr::Class(name) => Some(class_feature(name, phrasebook)),
+        Expr::Join(relation, _) if relation.reversed => Some(relation_feature(&relation.name, phrasebook)),
+        Expr::And(a, b) => asked(a, phrasebook).or_else(|| asked(b, phrasebook)),
+        Expr::Count(set) | Expr::Superlative { set, .. } => asked(set, phrasebook),
         _ => None,
     }
 }
 
-fn class_feature(name: &Name, glossary: &Glossary) -> Feature {
-    Feature::named(format!("class {name}"), &glossary.noun(name))
+fn class_feature(name: &Name, phrasebook: &Phrasebook) -> Feature {
+    Feature::named(format!("class {name}"), &phrasebook.noun(name))
 }
 
-fn relation_feature(name: &Name, glossary: &Glossary) -> Feature {
+fn relation_feature(name: &Name, phrasebook: &Phrasebook) -> Feature {
     // "located in" has no word of its own, so what it leads to stands for it.
-    let words = glossary.sense(name).and_then(|sense| match content_stems(&sense.words).is_empty() {
+    let words = phrasebook.sense(name).and_then(|sense| match content_stems(&sense.words).is_empty() {
         true => sense.objects.noun.as_deref(),
         false => Some(&sense.words),
     });
     let mut feature = Feature::named(format!("relation {name}"), words.unwrap_or_default());
     feature.is_relation = true;
-    feature.telling = glossary.rarest(&feature.name);
+    feature.telling = phrasebook.rarest(&feature.name);
     for (_, adjectives) in MEASURES.iter().filter(|(measure, _)| words == Some(measure)) {
         feature.telling.extend(content_stems(adjectives));
         feature.name.extend(content_stems(adjectives));
@@ -141,8 +141,8 @@ fn operators(form: &Expr) -> Vec<&'static str> {
 }
 
 /// Whether two frames could be asked of one entity. If not, its kind tells their wordings apart.
-pub(crate) fn share_entities(a: &Expr, b: &Expr, glossary: &Glossary) -> bool {
-    let kinds = |frame| Some(&glossary.end(&(*chain(frame)?.first()?).clone().inverse())?.kinds);
+pub(crate) fn share_entities(a: &Expr, b: &Expr, phrasebook: &Phrasebook) -> bool {
+    let kinds = |frame| Some(&phrasebook.end(&(*chain(frame)?.first()?).clone().inverse())?.kinds);
     kinds(a).zip(kinds(b)).is_none_or(|(a, b)| !a.intersection(b).is_empty())
 }
 

@@ -2,9 +2,10 @@
 
 mod cues;
 mod drift;
-mod marks;
+pub(crate) mod marks;
 pub(crate) mod meaning;
-mod surface;
+mod round_trip;
+pub(crate) mod surface;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -13,21 +14,22 @@ use pgda_sexpr::Expr;
 use self::cues::Cues;
 use self::marks::{Asks, asks, counts};
 use self::meaning::{Meaning, content_stem, share_entities};
-use crate::glossary::Glossary;
+use crate::context::Context;
 use crate::job::Job;
-use crate::training::Known;
+use crate::phrasebook::Phrasebook;
 use crate::wording::slot_number;
 use crate::words::{is_in, words};
-use crate::{Gates, Reason};
+use crate::{Error, Gates, Inputs, Reason};
 
-fn require(holds: bool, otherwise: Reason) -> Result<(), Reason> {
+pub(crate) fn require(holds: bool, otherwise: Reason) -> Result<(), Reason> {
     holds.then_some(()).ok_or(otherwise)
 }
 
 /// The gates, with every wording that they have seen.
 pub(crate) struct Sieve<'a> {
     gates: Gates,
-    glossary: &'a Glossary,
+    inputs: Inputs<'a>,
+    phrasebook: &'a Phrasebook,
     cues: Cues,
     /// Each wording with its frame, to find duplicates.
     seen: BTreeSet<(Vec<String>, Expr)>,
@@ -36,14 +38,16 @@ pub(crate) struct Sieve<'a> {
 }
 
 impl<'a> Sieve<'a> {
-    pub(crate) fn new(gates: Gates, glossary: &'a Glossary, training: &[Known], generated: &[Known]) -> Self {
+    pub(crate) fn new(context: &'a Context<'_>) -> Self {
+        let Context { inputs, settings, training, generated, phrasebook, .. } = context;
         let masked = || training.iter().filter_map(|known| known.masked.as_ref());
-        let meanings: Vec<_> = masked().map(|masked| Meaning::of(&masked.frame, glossary)).collect();
+        let meanings: Vec<_> = masked().map(|masked| Meaning::of(&masked.frame, phrasebook)).collect();
         let examples = masked().zip(&meanings).map(|(masked, meaning)| (&masked.wording[..], &meaning.features[..]));
         let mut sieve = Self {
-            gates,
-            glossary,
-            cues: Cues::learn(&examples.collect::<Vec<_>>(), glossary),
+            gates: settings.gates,
+            inputs: *inputs,
+            phrasebook,
+            cues: Cues::learn(&examples.collect::<Vec<_>>(), phrasebook),
             seen: BTreeSet::new(),
             settled: BTreeMap::new(),
         };
@@ -60,13 +64,18 @@ impl<'a> Sieve<'a> {
 
     fn clashes(&self, frame: &Expr, others: &BTreeSet<Expr>) -> bool {
         let frame = frame.canonical();
-        others.iter().any(|other| *other != frame && share_entities(other, &frame, self.glossary))
+        others.iter().any(|other| *other != frame && share_entities(other, &frame, self.phrasebook))
     }
 
     /// Judges wordings, each for its job. `by_rule` ones cannot drift, so they skip those gates.
-    pub(crate) fn sift(&mut self, wordings: &[(&str, &Job)], by_rule: bool) -> Vec<Result<(), Reason>> {
+    pub(crate) fn sift(&mut self, wordings: &[(&str, &Job)], by_rule: bool) -> Result<Vec<Result<(), Reason>>, Error> {
         let mut verdicts: Vec<_> = wordings.iter().map(|(wording, job)| self.judge(wording, job, by_rule)).collect();
         if self.gates == Gates::Meaning {
+            for ((wording, job), verdict) in
+                wordings.iter().zip(&mut verdicts).filter(|(_, verdict)| !by_rule && verdict.is_ok())
+            {
+                *verdict = require(round_trip::holds(wording, job, self.inputs, self.phrasebook)?, Reason::NoRoundTrip);
+            }
             // Where two new wordings clash, there is no telling which is right.
             let mut claims: BTreeMap<Gist, BTreeSet<Expr>> = BTreeMap::new();
             for ((wording, job), _) in wordings.iter().zip(&verdicts).filter(|(_, verdict)| verdict.is_ok()) {
@@ -80,7 +89,7 @@ impl<'a> Sieve<'a> {
         for ((wording, job), verdict) in wordings.iter().zip(&mut verdicts) {
             *verdict = verdict.and_then(|()| require(self.settle(wording, &job.frame), Reason::Duplicate));
         }
-        verdicts
+        Ok(verdicts)
     }
 
     fn judge(&self, wording: &str, job: &Job, by_rule: bool) -> Result<(), Reason> {
@@ -92,7 +101,7 @@ impl<'a> Sieve<'a> {
         }
         if !by_rule {
             surface::keeps_names_and_numbers(wording, source)?;
-            drift::check(wording, source, &Meaning::of(&job.frame, self.glossary), &self.cues, self.glossary)?;
+            drift::check(wording, source, &Meaning::of(&job.frame, self.phrasebook), &self.cues, self.phrasebook)?;
         }
         require(!self.is_ambiguous(wording, &job.frame), Reason::Ambiguous)
     }

@@ -3,7 +3,7 @@ use std::collections::BTreeSet;
 use std::fmt::Write;
 use std::fs;
 
-use pgda_augment::{Augmenter, Batch, Error, Progress, Reply, Settings, Writer, WriterError};
+use pgda_augment::{Augmenter, Deliver, Error, Request, Settings, Writer, WriterError};
 use pgda_data::Record;
 use pgda_sexpr::Role;
 
@@ -20,7 +20,10 @@ fn generated_records_are_sound_repeatable_and_within_the_budget() {
         let augmented = world.run(augmenter, &MUTE, &Settings::default()).unwrap();
         let report = &augmented.report;
         assert!((10..=30).contains(&augmented.records.len()) && report.requests <= 30, "{report}");
-        assert_eq!(report.written + report.composed, report.kept + report.dropped.values().sum::<usize>());
+        for counts in report.patterns.values().chain([&report.wordings]) {
+            assert_eq!(counts.written + counts.composed, counts.kept + counts.dropped.values().sum::<usize>());
+        }
+        assert_eq!(report.patterns.values().map(|counts| counts.kept).sum::<usize>(), report.wordings.kept);
         for record in &augmented.records {
             world.assert_sound(record);
             assert!(record.entities.values().all(|label| record.question.contains(label)), "{record:?}");
@@ -78,7 +81,9 @@ fn the_writer_never_sees_a_label() {
         String::new()
     });
     let world = World::isles();
-    Augmenter::ALL.iter().for_each(|&augmenter| drop(world.run(augmenter, &spy, &uncapped()).unwrap()));
+    let mut settings = uncapped();
+    settings.cold.records = Some(20);
+    Augmenter::ALL.iter().for_each(|&augmenter| drop(world.run(augmenter, &spy, &settings).unwrap()));
     let labels = world.records.iter().flat_map(|record| record.entities.values());
     assert!(labels.chain([&"Kettle".to_owned()]).all(|label| !seen.borrow().contains(label.as_str())));
 }
@@ -144,8 +149,8 @@ fn a_prompt_file_replaces_the_built_in_one() {
 fn faults_are_errors_that_name_their_cause() {
     struct Short;
     impl Writer for Short {
-        fn write(&self, _: &Batch, _: Progress<'_>) -> Result<Vec<Reply>, WriterError> {
-            Ok(Vec::new())
+        fn write(&self, _: &[Request], _: f32, _: Deliver<'_>) -> Result<(), WriterError> {
+            Ok(())
         }
     }
     let mut world = World::isles();
@@ -153,4 +158,15 @@ fn faults_are_errors_that_name_their_cause() {
     assert_eq!(error(&world), "the writer failed: it gave 0 replies to 30 requests");
     world.records[6].sexpr = Some("(JOIN".into());
     assert!(error(&world).contains("train.jsonl, line 7"));
+}
+
+#[test]
+fn a_paraphrased_test_set_keeps_every_record_and_its_id() {
+    let world = World::isles();
+    let writer =
+        Scripted(|input: &str| if input == "Who is the mentor of X?" { "Who is X's teacher?" } else { "" }.to_owned());
+    let reworded = pgda_augment::paraphrase(world.inputs(&writer), &Settings::default(), 0).unwrap().records;
+    let changed: Vec<_> = reworded.iter().zip(&world.records).filter(|(new, old)| new != old).collect();
+    let [(new, old)] = changed[..] else { panic!("{changed:?}") };
+    assert_eq!((reworded.len(), new), (90, &Record { question: "Who is Petra Loam's teacher?".into(), ..old.clone() }));
 }

@@ -1,5 +1,5 @@
 use pgda_augment::Reason::{self, *};
-use pgda_augment::{Augmenter, Gates, Settings};
+use pgda_augment::{Augmenter, Gates, Inputs, Judge, Settings, WriterError};
 
 use crate::{Scripted, World, uncapped};
 
@@ -8,7 +8,7 @@ fn verdict(world: &World, settings: &Settings, source: &str, rewrite: &str) -> R
     let writer = Scripted(|input: &str| if input == source { rewrite.to_owned() } else { String::new() });
     let report = world.run(Augmenter::Spqr, &writer, settings).unwrap().report;
     let reject = report.rejects.iter().find(|reject| reject.source == source);
-    assert_eq!(report.kept, usize::from(reject.is_none()), "no training question reads {source:?}");
+    assert_eq!(report.wordings.kept, usize::from(reject.is_none()), "no training question reads {source:?}");
     reject.map_or(Ok(()), |reject| Err(reject.reason))
 }
 
@@ -94,7 +94,7 @@ fn a_wording_may_not_serve_two_forms() {
         _ => String::new(),
     });
     let report = world.run(Augmenter::Spqr, &writer, &uncapped()).unwrap().report;
-    assert_eq!((report.kept, report.dropped[&Ambiguous]), (0, 2));
+    assert_eq!((report.wordings.kept, report.wordings.dropped[&Ambiguous]), (0, 2));
 }
 
 #[test]
@@ -105,4 +105,20 @@ fn an_earlier_augmenters_wordings_are_not_repeated() {
     assert_eq!(first[0].question, "Who is Petra Loam's teacher?");
     world.records.extend(first);
     assert_eq!(verdict(&world, &uncapped(), MENTOR, rewrite), Err(Duplicate));
+}
+
+#[test]
+fn a_wording_that_the_judge_takes_for_another_relation_is_dropped() {
+    struct Literal;
+    impl Judge for Literal {
+        fn likeliest(&self, text: &str, readings: &[&str]) -> Result<usize, WriterError> {
+            let meant = if text.contains("teacher") { "trade" } else { "mentor" };
+            Ok(readings.iter().position(|reading| reading.contains(meant)).unwrap_or(0))
+        }
+    }
+    let (world, writer) =
+        (World::isles(), Scripted(|input: &str| if input == MENTOR { "Who is X's teacher?" } else { "" }.to_owned()));
+    let report =
+        Augmenter::Spqr.run(Inputs { judge: Some(&Literal), ..world.inputs(&writer) }, &uncapped(), 0).unwrap().report;
+    assert_eq!((report.wordings.kept, report.wordings.dropped[&NoRoundTrip]), (0, 1));
 }

@@ -2,14 +2,21 @@
 //! model does the rest.
 
 mod augmenters;
+mod cold;
 #[cfg(feature = "embedded")]
 mod embedded;
 mod fixture;
 mod gates;
+mod glossary;
+#[cfg(feature = "server")]
+mod peers;
+mod search;
+#[cfg(feature = "server")]
+mod server;
 
 use std::path::{Path, PathBuf};
 
-use pgda_augment::{Augmented, Augmenter, Batch, Error, Inputs, Progress, Reply, Settings, Writer, WriterError};
+use pgda_augment::{Augmented, Augmenter, Deliver, Error, Inputs, Reply, Request, Settings, Writer, WriterError};
 use pgda_data::{Record, read_records};
 use pgda_graph::{Graph, Schema, Store};
 use pgda_sexpr::Role;
@@ -35,7 +42,14 @@ impl World {
     }
 
     fn inputs<'a>(&'a self, writer: &'a dyn Writer) -> Inputs<'a> {
-        Inputs { graph: &self.graph, schema: &self.schema, records: &self.records, writer, progress: &|_, _| {} }
+        Inputs {
+            graph: &self.graph,
+            schema: &self.schema,
+            records: &self.records,
+            writer,
+            judge: None,
+            progress: &|_, _| {},
+        }
     }
 
     fn run(&self, augmenter: Augmenter, writer: &dyn Writer, settings: &Settings) -> Result<Augmented, Error> {
@@ -59,10 +73,24 @@ impl World {
 struct Scripted<F>(F);
 
 impl<F: Fn(&str) -> String> Writer for Scripted<F> {
-    fn write(&self, batch: &Batch, _: Progress<'_>) -> Result<Vec<Reply>, WriterError> {
-        let inputs = batch.requests.iter().map(|request| &request.messages.last().unwrap().content);
-        Ok(inputs.map(|input| Reply { text: self.0(input), cut: false }).collect())
+    fn write(&self, requests: &[Request], _: f32, deliver: Deliver<'_>) -> Result<(), WriterError> {
+        for (place, request) in requests.iter().enumerate() {
+            deliver(place, Reply { text: self.0(&request.messages.last().unwrap().content), ..Reply::default() });
+        }
+        Ok(())
     }
+}
+
+fn request(content: &str, max_tokens: usize) -> Request {
+    let messages = vec![pgda_augment::Message { role: pgda_augment::Speaker::User, content: content.into() }];
+    Request { messages, max_tokens, max_lines: 1, ..Request::default() }
+}
+
+/// The replies that were delivered, in the order of the requests, and the failure if there was one.
+fn replies(writer: &dyn Writer, requests: &[Request]) -> (Vec<Reply>, Option<String>) {
+    let mut replies = std::collections::BTreeMap::new();
+    let outcome = writer.write(requests, 0.0, &mut |place, reply| drop(replies.insert(place, reply)));
+    (replies.into_values().collect(), outcome.err().map(|error| error.to_string()))
 }
 
 /// Says nothing, so that every record is made by rule.

@@ -9,7 +9,7 @@ use clap::{Args, Parser, ValueEnum};
 use pgda::Augmenter;
 
 pub use self::graph::{GraphArgs, ReadArgs};
-pub use self::settings::{BeamArgs, BuildArgs, DeviceArgs, ParserArgs, RecipeArgs, WriterArgs};
+pub use self::settings::{AmountArgs, BeamArgs, BuildArgs, DeviceArgs, ParserArgs, RecipeArgs, WriterArgs};
 
 /// Turns an RDF graph into a question answerer that shows its query.
 #[derive(Parser)]
@@ -17,7 +17,10 @@ pub use self::settings::{BeamArgs, BuildArgs, DeviceArgs, ParserArgs, RecipeArgs
 pub enum Command {
     /// Indexes a graph, writes training questions and trains; the same command goes on after a stop
     #[command(after_help = "Example:\n  pgda build --graph world.ttl --train train.jsonl --out world.pgda")]
-    Build(Build),
+    Build(Box<Build>),
+    /// Gives an answerer a changed graph, and keeps its parser
+    #[command(after_help = "Example:\n  pgda update world.pgda --graph world.ttl")]
+    Update(Update),
     /// Answers a question, or one for each line of standard input
     #[command(after_help = "Example:\n  pgda ask world.pgda \"Who commands the Dandelion?\"")]
     Ask(Ask),
@@ -39,6 +42,9 @@ pub enum Command {
     /// Runs one augmenter
     #[command(after_help = "Example:\n  pgda augment arpe --graph world.ttl --train train.jsonl --out more.jsonl")]
     Augment(Augment),
+    /// Writes the words for a graph's relations and classes, to edit and pass to build
+    #[command(after_help = "Example:\n  pgda glossary --graph world.ttl --out glossary.toml")]
+    Glossary(Glossary),
     /// Trains a parser on the given questions alone, with or without a graph
     #[command(
         after_help = "Example:\n  pgda train --train WebQSP_train.json --recipe paper --holdout 0.05 --out webqsp.pgda"
@@ -47,13 +53,22 @@ pub enum Command {
     /// Runs free beam search alone, and scores the forms
     #[command(after_help = "Example:\n  pgda generate webqsp.pgda --test WebQSP_test.json --out beams.jsonl")]
     Generate(Generate),
+    /// Runs a grid of builds and evaluations into tables and plots; the same command goes on after a stop
+    #[command(after_help = "Example:\n  pgda ablate examples/plans/table2.toml --data geo --out results")]
+    Ablate(Ablate),
+    /// Prints the script that completes pgda's commands in a shell
+    #[command(after_help = "Example:\n  pgda completions bash > ~/.local/share/bash-completion/completions/pgda")]
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
 }
 
 #[derive(Args)]
 pub struct Build {
     #[command(flatten)]
     pub graph: GraphArgs,
-    /// Training questions with their forms or SPARQL
+    /// Training questions, best with their forms or SPARQL; with none, they are made from the graph
     #[arg(long, value_name = "FILE", num_args = 1..)]
     pub train: Vec<PathBuf>,
     /// The answerer's folder
@@ -217,7 +232,7 @@ pub enum Layout {
 
 #[derive(Args)]
 pub struct Augment {
-    /// spqg, spqr or arpe
+    /// spqg, spqr, arpe or cold
     pub augmenter: Augmenter,
     #[command(flatten)]
     pub graph: GraphArgs,
@@ -227,8 +242,67 @@ pub struct Augment {
     /// The new records
     #[arg(long, value_name = "FILE")]
     pub out: PathBuf,
+    /// Keeps the counts by pattern and every dropped wording, as JSON
+    #[arg(long, value_name = "FILE")]
+    pub report: Option<PathBuf>,
+    /// With spqr: writes the given records with their questions reworded, as a harder test set
+    #[arg(long, requires = "train")]
+    pub paraphrase: bool,
+    #[command(flatten)]
+    pub recipe: RecipeArgs,
     #[command(flatten)]
     pub writer: WriterArgs,
     #[command(flatten)]
+    pub amounts: AmountArgs,
+}
+
+#[derive(Args)]
+pub struct Glossary {
+    #[command(flatten)]
+    pub graph: GraphArgs,
+    /// The new TOML file
+    #[arg(long, value_name = "FILE")]
+    pub out: PathBuf,
+    #[command(flatten)]
     pub recipe: RecipeArgs,
+    #[command(flatten)]
+    pub writer: WriterArgs,
+}
+
+#[derive(Args)]
+pub struct Update {
+    /// The answerer's folder
+    pub dir: PathBuf,
+    #[command(flatten)]
+    pub graph: GraphArgs,
+    /// Entities' names in FACC1's layout, if the answerer was built with such a table
+    #[arg(long, value_name = "FILE")]
+    pub surface_forms: Option<PathBuf>,
+    /// Also trains the parser on the new relations
+    #[arg(long)]
+    pub train_on: bool,
+    /// Prints one JSON object
+    #[arg(long)]
+    pub json: bool,
+    #[command(flatten)]
+    pub recipe: RecipeArgs,
+    #[command(flatten)]
+    pub writer: WriterArgs,
+}
+
+#[derive(Args)]
+pub struct Ablate {
+    /// The settings, seeds and cells, as TOML
+    pub plan: PathBuf,
+    /// The folder for the work and the results; plans that share it share their work
+    #[arg(long, value_name = "FOLDER")]
+    pub out: PathBuf,
+    /// The folder that the plan's files are in [default: the plan's own]
+    #[arg(long, value_name = "FOLDER")]
+    pub data: Option<PathBuf>,
+    /// A graph in place of the plan's
+    #[arg(long, value_name = "G")]
+    pub graph: Option<String>,
+    #[command(flatten)]
+    pub on: DeviceArgs,
 }

@@ -8,9 +8,12 @@ use pgda::decode::BeamSettings;
 use pgda::model::{Device, Module, Precision, Template};
 use pgda::train::{Schedule, Stopping};
 use pgda::{Augmenter, Recipe, Settings};
+use serde_json::Value;
 
 use crate::Result;
 
+const WRITING: &str = "Writing questions";
+const AMOUNTS: &str = "Amounts (the recipe gives the defaults)";
 const TRAINING: &str = "Training (the recipe gives the defaults)";
 const DECODING: &str = "Beam search (the recipe gives the defaults)";
 
@@ -51,8 +54,19 @@ pub struct RecipeArgs {
     /// Decides every random choice
     #[arg(long, default_value_t = 0)]
     seed: u64,
+    /// Any setting by its dotted name, such as augment.spqg.templates=5; may be repeated
+    #[arg(long, value_name = "NAME=VALUE", value_parser = assignment)]
+    set: Vec<(String, Value)>,
     #[command(flatten)]
     on: DeviceArgs,
+}
+
+/// The value is JSON, or else text.
+fn assignment(text: &str) -> std::result::Result<(String, Value), String> {
+    let (name, value) = text.split_once('=').ok_or("expected NAME=VALUE")?;
+    let value = serde_json::from_str(value).unwrap_or_else(|_| value.trim().into());
+    Settings::default().set(name, &value).map_err(|cause| cause.to_string())?;
+    Ok((name.to_owned(), value))
 }
 
 impl RecipeArgs {
@@ -62,39 +76,105 @@ impl RecipeArgs {
             None => self.recipe.unwrap_or_default().into(),
         };
         (settings.train.seed, settings.device) = (self.seed, self.on.device);
+        self.set.iter().try_for_each(|(name, value)| settings.set(name, value))?;
         Ok(settings)
     }
 }
 
 #[derive(Args)]
+#[command(next_help_heading = WRITING)]
 pub struct WriterArgs {
-    /// The instruct model that writes questions: a name on the hub, or a folder
-    #[arg(long, value_name = "MODEL", default_value_t = Settings::default().writer)]
-    pub writer: String,
+    /// The instruct model: a name on the hub, a folder, or the URL of an OpenAI-compatible server, whose key is read
+    /// from PGDA_WRITER_KEY [default: HuggingFaceTB/SmolLM2-1.7B-Instruct]
+    #[arg(long, value_name = "MODEL|URL")]
+    writer: Option<String>,
+    /// The model to ask the server for [default: its only one]
+    #[arg(long, value_name = "NAME", requires = "writer")]
+    writer_model: Option<String>,
+    /// The most requests that the server gets at a time [default: 8]
+    #[arg(long, value_name = "REQUESTS", requires = "writer")]
+    writer_concurrency: Option<NonZeroUsize>,
+    /// Keeps the writer's replies, so that none is paid for twice [default: in or beside the output]
+    #[arg(long, value_name = "FILE")]
+    replies: Option<PathBuf>,
+    /// Your words for relations and classes, and terms of your own; `pgda glossary` writes a first one
+    #[arg(long, value_name = "FILE")]
+    pub glossary: Option<PathBuf>,
+}
+
+impl WriterArgs {
+    pub fn apply(self, mut settings: Settings) -> Settings {
+        set(&mut settings.writer, self.writer);
+        set(&mut settings.writer_model, self.writer_model);
+        set(&mut settings.writer_concurrency, self.writer_concurrency);
+        set(&mut settings.replies, self.replies);
+        set(&mut settings.augment.cold.glossary, self.glossary);
+        settings
+    }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = AMOUNTS)]
+pub struct AmountArgs {
+    /// SPQG's k: templates for each relation
+    #[arg(long, value_name = "K")]
+    templates: Option<NonZeroUsize>,
+    /// SPQR's rw: rewrites of each question
+    #[arg(long, value_name = "RW")]
+    rewrites: Option<NonZeroUsize>,
+    /// How many of the commonest reasoning patterns SPQR and ARPE use: the paper's r
+    #[arg(long, value_name = "R")]
+    patterns: Option<NonZeroUsize>,
+    /// ARPE's n: paths from each answer
+    #[arg(long, value_name = "N")]
+    paths: Option<NonZeroUsize>,
+    /// The most records that ARPE makes for a pattern
+    #[arg(long, value_name = "RECORDS")]
+    per_pattern: Option<NonZeroUsize>,
+    /// The most records from each augmenter, in place of the recipe's budget
+    #[arg(long, value_name = "RECORDS")]
+    max_records: Option<NonZeroUsize>,
+}
+
+impl AmountArgs {
+    pub fn apply(self, mut settings: Settings) -> Settings {
+        let augment = &mut settings.augment;
+        set(&mut augment.spqg.templates, self.templates);
+        set(&mut augment.spqr.rewrites, self.rewrites);
+        set(&mut augment.spqr.patterns, self.patterns.map(NonZeroUsize::get));
+        set(&mut augment.arpe.patterns, self.patterns);
+        set(&mut augment.arpe.paths_per_answer, self.paths);
+        set(&mut augment.arpe.max_per_pattern, self.per_pattern.map(NonZeroUsize::get));
+        if let Some(most) = self.max_records.map(NonZeroUsize::get) {
+            (augment.share, augment.max_records, augment.cold.records) = (None, Some(most), Some(most));
+            (augment.spqg.max_requests, augment.spqr.max_requests, augment.arpe.max_requests) = (None, None, None);
+        }
+        settings
+    }
 }
 
 #[derive(Args)]
 pub struct BuildArgs {
-    /// The augmenters to run, or none
-    #[arg(long, value_name = "LIST", default_value = "spqg,spqr,arpe", value_parser = augmenters)]
-    augment: List<Augmenter>,
-    #[command(flatten)]
-    writer: WriterArgs,
+    /// The augmenters to run, or none. With no training questions, cold does the work of the others [default: spqg,spqr,arpe,cold]
+    #[arg(long, value_name = "LIST", value_parser = augmenters)]
+    augment: Option<List<Augmenter>>,
     /// A trained adapter in PEFT's layout, or another answerer's folder, in place of augmenting and training.
     /// For PEFT's, the default recipe is paper
     #[arg(long, value_name = "DIR")]
     adapter: Option<PathBuf>,
     #[command(flatten)]
     parser: ParserArgs,
+    #[command(flatten)]
+    writer: WriterArgs,
+    #[command(flatten)]
+    amounts: AmountArgs,
 }
 
 impl BuildArgs {
     pub fn settings(self) -> Result<Settings> {
-        Ok(Settings {
-            augmenters: self.augment.0,
-            writer: self.writer.writer,
-            ..self.parser.settings(self.adapter.as_deref())?
-        })
+        let mut settings = self.amounts.apply(self.writer.apply(self.parser.settings(self.adapter.as_deref())?));
+        set(&mut settings.augmenters, self.augment.map(|list| list.0));
+        Ok(settings)
     }
 }
 

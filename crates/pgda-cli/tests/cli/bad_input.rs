@@ -1,5 +1,6 @@
 //! Bad input gets an error that names the cause, and leaves nothing behind.
 
+use std::io::{BufRead, BufReader, Write};
 use std::net::TcpListener;
 
 use crate::{Desk, Output, SMALL_MODEL};
@@ -79,7 +80,7 @@ fn a_hub_that_cannot_be_reached_or_lacks_the_model() {
         std::thread::spawn(move || {
             for mut stream in listener.incoming().flatten() {
                 let _ = std::io::Read::read(&mut stream, &mut [0; 4096]);
-                let _ = std::io::Write::write_all(&mut stream, reply.as_bytes());
+                let _ = stream.write_all(reply.as_bytes());
             }
         });
         address
@@ -99,15 +100,52 @@ fn other_people_s_files_are_left_alone() {
     desk.run("build --graph world.ttl --train train.jsonl --out .", &[]).fails_with(&["left alone"]);
     desk.run("augment spqr --graph world.ttl --train train.jsonl --out train.jsonl", &[]).fails_with(&["left alone"]);
     desk.run("augment spqg --graph world.ttl --out world.ttl", &[]).fails_with(&["left alone"]);
+    desk.run("glossary --graph world.ttl --out train.jsonl", &[]).fails_with(&["left alone"]);
     desk.run("index world.ttl --out train.jsonl", &[]).fails_with(&["left alone"]);
     assert_eq!(desk.read("train.jsonl"), before);
 }
 
 #[test]
 fn wrong_usage_has_its_own_status() {
-    for words in
-        ["", "build --graph world.ttl", "build --graph world.ttl --out a --augment spqz", "query --graph world.ttl"]
-    {
+    for words in [
+        "",
+        "build --graph world.ttl",
+        "build --graph world.ttl --out a --augment spqz",
+        "query --graph world.ttl",
+        "build --graph world.ttl --out a --set epocs=1",
+    ] {
         assert_eq!(Desk::new().run(words, &[]).code, Some(2), "{words}");
+    }
+}
+
+#[test]
+fn a_writers_key_goes_to_its_server_and_nowhere_else() {
+    let (desk, listener) = (Desk::new(), TcpListener::bind("127.0.0.1:0").unwrap());
+    let address = format!("http://{}/v1", listener.local_addr().unwrap());
+    std::thread::spawn(move || {
+        for stream in listener.incoming().flatten() {
+            // It repeats the request's head, as some servers do in an error.
+            let head = BufReader::new(&stream)
+                .lines()
+                .map_while(Result::ok)
+                .take_while(|line| !line.is_empty())
+                .collect::<String>();
+            let _ = write!(&stream, "HTTP/1.1 404 Not Found\r\nContent-Length: {}\r\n\r\n{head}", head.len());
+        }
+    });
+    let mut command = desk.command("augment spqg --graph world.ttl --out more.jsonl --writer", &[&address]);
+    let output = Output::of(command.env("PGDA_WRITER_KEY", "sk-hush").env("PGDA_LOG", "trace"), "");
+    assert!(!output.stderr.contains("sk-hush"), "{}", output.stderr);
+    output.fails_with(&["404", "Bearer [key]"]);
+}
+
+#[test]
+fn every_command_has_an_example_and_completes() {
+    let desk = Desk::new();
+    let (help, script) = (desk.run("help", &[]).success().stdout, desk.run("completions bash", &[]).success().stdout);
+    let listed = help.lines().skip_while(|line| *line != "Commands:").skip(1).take_while(|line| !line.is_empty());
+    for command in listed.filter_map(|line| line.split_whitespace().next()).filter(|command| *command != "help") {
+        assert!(desk.run(command, &["--help"]).success().stdout.contains(&format!("Example:\n  pgda {command} ")));
+        assert!(script.contains(&format!("pgda,{command})")), "{command}");
     }
 }

@@ -1,5 +1,6 @@
 //! The binary, run as a user would, on the bundled graph. Models are downloaded on first use.
 
+mod ablate;
 mod bad_input;
 mod forms;
 mod pipeline;

@@ -8,7 +8,7 @@ use serde_json::json;
 use crate::{Desk, Output, SMALL_MODEL};
 
 /// Keeps the fixture's training questions of two plain kinds, which a short run can learn.
-fn keep_few_questions(desk: &Desk, most: usize) {
+pub(crate) fn keep_few_questions(desk: &Desk, most: usize) {
     let is_kept = |line: &&str| {
         ["\"(JOIN (R population) ", "\"(JOIN (R captain) "].iter().any(|form| line.contains(form))
             && line.matches("JOIN").count() == 1
@@ -19,7 +19,7 @@ fn keep_few_questions(desk: &Desk, most: usize) {
     );
 }
 
-fn stage(desk: &Desk, answerer: &str, name: &str) -> std::path::PathBuf {
+pub(crate) fn stage(desk: &Desk, answerer: &str, name: &str) -> std::path::PathBuf {
     let mut found = fs::read_dir(desk.path(answerer))
         .unwrap()
         .map(|entry| entry.unwrap())
@@ -34,7 +34,7 @@ fn a_build_goes_on_after_a_kill_and_its_answerer_answers() {
     let desk = Desk::new();
     keep_few_questions(&desk, usize::MAX);
     let build = format!(
-        "build --graph world.ttl --train train.jsonl --out answerer --writer {SMALL_MODEL} --batch 2 --epochs 6"
+        "build --graph world.ttl --train train.jsonl --out answerer --writer {SMALL_MODEL} --augment spqg,spqr,arpe --batch 2 --epochs 6"
     );
 
     let mut killed = desk.command(&build, &[]).spawn().unwrap();
@@ -188,7 +188,13 @@ fn a_parser_trained_with_no_graph_generates_and_then_answers_on_one() {
 #[test]
 #[ignore = "needs real servers: see .ci/run"]
 fn a_build_over_an_endpoint_url_answers() {
-    for (server, options) in [("PGDA_VIRTUOSO", "--named-graph urn:pgda:world"), ("PGDA_OXIGRAPH", "--augment none")] {
+    for (server, options) in [
+        (
+            "PGDA_VIRTUOSO",
+            "--named-graph urn:pgda:world --set augment.cold.records=40 --set augment.cold.max_entries=2",
+        ),
+        ("PGDA_OXIGRAPH", "--augment none"),
+    ] {
         let (desk, url) = (Desk::new(), std::env::var(server).unwrap());
         keep_few_questions(&desk, usize::MAX);
         let build = format!(
@@ -202,12 +208,67 @@ fn a_build_over_an_endpoint_url_answers() {
 }
 
 #[test]
-fn a_graph_with_no_questions_learns_single_hops() {
+fn a_graph_with_no_questions_learns_from_its_own_and_takes_a_changed_graph() {
     let desk = Desk::new();
-    let build = format!("build --graph world.ttl --out answerer --writer {SMALL_MODEL} --batch 2 --epochs 4");
-    let log = desk.run(&build, &[]).success().stderr;
-    assert!(log.contains("spqg") && !log.contains("spqr") && !log.contains("arpe"), "{log}");
-    let written = stage(&desk, "answerer", "spqg").join("records.jsonl");
-    let report = &desk.run("eval answerer --json --test", &[written.to_str().unwrap()]).json_lines()[0];
-    assert!(report["f1"].as_f64().unwrap() > 0.6, "{report}");
+    let head = "@prefix : <http://example.org/> . @prefix rdfs: <http://www.w3.org/2000/01/rdf-schema#> .\n";
+    let graph = |towns: &[&str], relation: &str| {
+        let facts = towns
+            .iter()
+            .zip(1..)
+            .map(|(town, n)| format!(":{town} rdfs:label '{town}' ; :postcode 'P{n}' ; :{relation} 'v{n}' .\n"));
+        desk.write("towns.ttl", &(head.to_owned() + &facts.collect::<String>()));
+    };
+    let towns = ["Applegarth", "Gullhaven", "Larkfield", "Mossbridge", "Pennywhistle", "Kettlewick"];
+    graph(&towns[..5], "motto");
+    let small = format!(
+        "--writer {SMALL_MODEL} --set augment.cold.max_entries=0 --set augment.cold.records=100 --set train.batch=4"
+    );
+    let log = desk.run(&format!("build --graph towns.ttl --out answerer {small}"), &[]).success().stderr;
+    assert!(log.contains("cold ") && !log.contains("spq"), "{log}");
+    let ask = |question| desk.run("ask answerer --json", &[question]).json_lines().remove(0);
+    assert_eq!(ask("What is the motto of Gullhaven?")["answers"][0]["id"], "v2");
+    assert_eq!(ask("What is the postcode of Kettlewick?")["status"], "unknown_entity");
+
+    let weights = || fs::read(desk.path("answerer/adapter_model.safetensors")).unwrap();
+    let before = weights();
+    graph(&towns, "anthem");
+    let changes = desk.run("update answerer --graph towns.ttl", &[]).success().stdout;
+    assert_eq!(changes, "new   http://example.org/anthem\nlost  http://example.org/motto\n");
+    assert_eq!(weights(), before);
+    assert_eq!(ask("What is the postcode of Kettlewick?")["answers"][0]["id"], "P6");
+    assert_eq!(ask("What is the motto of Gullhaven?")["status"], "unknown_relation");
+
+    graph(&towns, "emblem");
+    desk.run(&format!("update answerer --graph towns.ttl --train-on {}", small.replace("=100", "=40")), &[]).success();
+    assert_ne!(weights(), before);
+    assert_eq!(ask("What is the emblem of Larkfield?")["answers"][0]["id"], "v3");
+    desk.run("update absent --graph towns.ttl", &[]).fails_with(&["no such folder"]);
+    assert!(!desk.path("absent").exists());
+}
+
+#[test]
+fn answers_get_forms_by_search_and_bare_questions_by_the_parser() {
+    let desk = Desk::new();
+    let table = "Question;Answers\nHow many people live in Kettlewick?;12400\nHow many people live in Gullhaven?;640\n\
+        Who commands the Teacup?;jory_pike\nWho commands the Dandelion?;ines_tarrow\nHow many people live in Larkfield?;\n";
+    desk.write("train.csv", table);
+    let build = "build --graph world.ttl --train train.csv --out answerer --augment none --batch 2 --epochs 8 --set variations=false";
+    let log = desk.run(build, &[]).success().stderr;
+    assert!(
+        log.contains("forms for 4 of 4 questions with answers") && log.contains("forms for 1 of 1 questions"),
+        "{log}"
+    );
+    let labelled = fs::read_to_string(stage(&desk, "answerer", "label").join("records.jsonl")).unwrap();
+    assert!(labelled.contains("(JOIN (R population) larkfield)"), "{labelled}");
+
+    let warned = desk.run("eval answerer --test train.csv --json", &[]);
+    assert!(warned.stderr.contains("5 of the test questions"), "{}", warned.stderr);
+    assert_eq!(warned.json_lines()[0]["intervals"]["f1"], json!([1.0, 1.0]));
+}
+
+#[test]
+fn an_answerer_of_version_1_opens() {
+    let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/../../fixtures/answerer-v1");
+    let reply = &Desk::new().run("ask --json", &[folder, "How many people live in Old Kettle?"]).json_lines()[0];
+    assert_eq!(reply["answers"][0]["id"], "12400", "{reply}");
 }

@@ -9,6 +9,7 @@ use crate::json::{self, Fields};
 
 pub(crate) const ID: &[&str] = &["id", "qid", "QuestionId"];
 pub(crate) const ANSWERS: &[&str] = &["answers", "answer"];
+const ANSWER_ID: &[&str] = &["id", "answer_id", "answer_argument", "AnswerArgument", "answer"];
 
 pub(super) fn record(fields: Fields<'_>) -> Result<Record, String> {
     let alternatives = |lists| json::each(lists, answer_list);
@@ -19,6 +20,7 @@ pub(super) fn record(fields: Fields<'_>) -> Result<Record, String> {
         sparql: fields.get(&["sparql", "sparql_query"])?,
         answers: fields.read(ANSWERS, answer_list)?,
         alternative_answers: fields.read(&["alternative_answers"], alternatives)?.unwrap_or_default(),
+        aliases: aliases(fields)?,
         entities: entities(fields)?,
         source: fields.text(&["source"])?,
         notes: fields.get(&["notes"])?.unwrap_or_default(),
@@ -30,9 +32,24 @@ pub(super) fn record(fields: Fields<'_>) -> Result<Record, String> {
 /// A list of answers, each plain or an object of CWQ, GrailQA, WebQSP or `pgda ask --json`.
 pub(crate) fn answer_list(list: &Value) -> Result<Vec<String>, String> {
     json::each(list, |answer| match Fields::of(answer) {
-        Ok(fields) => fields.required_text(&["id", "answer_id", "answer_argument", "AnswerArgument"]),
+        Ok(fields) => fields.required_text(ANSWER_ID),
         Err(_) => json::text(answer),
     })
+}
+
+/// A record's own, or those in CWQ's answer objects.
+fn aliases(fields: Fields<'_>) -> Result<BTreeMap<String, Vec<String>>, String> {
+    let mut aliases: BTreeMap<_, Vec<String>> = fields.get(&["aliases"])?.unwrap_or_default();
+    let answers = fields.find(ANSWERS).and_then(|(_, list)| list.as_array());
+    for answer in answers.into_iter().flatten().filter_map(|answer| Fields::of(answer).ok()) {
+        if let Some(others) = answer.get::<Vec<String>>(&["aliases"])? {
+            aliases.insert(
+                answer.required_text(ANSWER_ID)?,
+                answer.text(&["answer"])?.into_iter().chain(others).collect(),
+            );
+        }
+    }
+    Ok(aliases)
 }
 
 fn entities(fields: Fields<'_>) -> Result<BTreeMap<String, String>, String> {

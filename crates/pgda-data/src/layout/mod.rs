@@ -13,7 +13,7 @@ use crate::{Error, Record};
 
 pub(crate) use flat::{ANSWERS, ID, answer_list};
 
-/// Reads a file of records, or of official WebQSP, ChatKBQA merged, CWQ, GrailQA or QALD
+/// Reads a file of records as JSON, CSV or TSV, or of official WebQSP, ChatKBQA merged, CWQ, GrailQA or QALD
 /// questions, plain or gzipped.
 ///
 /// Forms stay text until [`Record::form`] is called, so a broken one does not stop a reader
@@ -25,7 +25,7 @@ pub fn read_records(path: impl AsRef<Path>) -> Result<Vec<Record>, Error> {
 
 /// Reads records from text, as [`read_records`] does. Errors call the text `name`.
 pub fn parse_records(text: &str, name: &str) -> Result<Vec<Record>, Error> {
-    json::map_objects(text, name, |fields, number, origin| {
+    json::map_objects(text, name, "question", |fields, number, origin| {
         let mut record = record_of(fields)?;
         if record.question.trim().is_empty() {
             return Err("the question is empty".to_owned());

@@ -34,8 +34,8 @@ fn cwq() {
         "ID": "7", "question": "who wrote tide", "sparql": "SELECT", "SExpr": "(JOIN (R author) m.1)",
         "answers": [{"answer": "Ada", "answer_id": "m.2", "aliases": []}],
     }]);
-    let entities = Default::default();
-    assert_eq!(read(file), [Record { entities, ..expected() }]);
+    let (entities, aliases) = (Default::default(), [("m.2".into(), vec!["Ada".into()])].into());
+    assert_eq!(read(file), [Record { entities, aliases, ..expected() }]);
 }
 
 #[test]

@@ -4,6 +4,7 @@ mod convert;
 mod files;
 mod layouts;
 mod metrics;
+mod tables;
 
 use std::path::PathBuf;
 

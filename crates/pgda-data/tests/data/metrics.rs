@@ -100,3 +100,13 @@ fn rng_kbqa_gets_its_published_webqsp_scores() {
     assert_eq!(figures, ["0.7575", "0.7126", "0.7645", "0.8170"]);
     assert_eq!((s.questions, s.missing), (1639, 30));
 }
+
+#[test]
+fn an_alias_of_cwq_counts_as_its_answer_and_only_once() {
+    let line = r#"{"question": "q", "answers": [{"answer": "Kettlewick", "answer_id": "m.1", "aliases": ["Old Kettle"]}, {"answer": "Gullhaven", "answer_id": "m.2", "aliases": []}]}"#;
+    let gold = &pgda_data::parse_records(line, "cwq").unwrap()[0];
+    let f1 = |answers: &[&str]| {
+        pgda_data::score_answers(gold, &answers.iter().map(|answer| answer.to_string()).collect::<Vec<_>>()).f1
+    };
+    assert_eq!([f1(&["old kettle", "m.2"]), f1(&["Old Kettle", "m.1"]), f1(&["Kettle"])], [1.0, 2.0 / 3.0, 0.0]);
+}

@@ -9,7 +9,7 @@ use std::collections::BTreeSet;
 use std::slice::from_ref;
 
 pub use self::index::{LabelIndex, Match, NameKind};
-pub use self::text::{Word, normalize, readable_name, words};
+pub use self::text::{Word, normalize, readable_name, stem, words};
 use crate::{Error, Graph, Hop, Result, Sample, Term};
 
 /// The most triples that are ever fetched from an endpoint to list its entities.

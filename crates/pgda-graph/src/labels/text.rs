@@ -96,3 +96,16 @@ pub fn readable_name(iri: &str) -> String {
     }
     name
 }
+
+/// A rough stem of an English word in lower case, the same for `city` and `cities` or for `traverse` and `traversed`.
+pub fn stem(word: &str) -> &str {
+    let word = match word {
+        "people" => "person",
+        "children" => "child",
+        _ => word,
+    };
+    let stems = ["ies", "ing", "ed", "es", "s", "e", "y"].iter();
+    let mut stems = stems.filter_map(|ending| word.strip_suffix(ending));
+    let stem = stems.find(|stem| stem.len() >= 3);
+    stem.filter(|_| !word.ends_with("ss")).unwrap_or(word)
+}

@@ -4,12 +4,15 @@
 const FUNCTION_WORDS: &str = "a about after all an and any are as at be been before by can could did do does for from give had has have he her \
     his how i in into is it its list many me most much my name named no not now of on one or s she show so tell than that the their them there \
     these they this those through to was we were what when where which who whom whose why will with would you your \
-    also around between during each every just off only other out over some then two under up";
+    also around between during each every just off only other out over some then two under up mr mrs ms dr our please";
+
+const UNITED_STATES: &[&str] = &["united states of america", "united states", "usa"];
 
 /// Words for a people or a land that no ending leads back from, each with the land's names.
 const IRREGULAR: &[(&str, &[&str])] = &[
     ("afghan", &["afghanistan"]),
-    ("american", &["united states of america", "united states"]),
+    ("america", UNITED_STATES),
+    ("american", UNITED_STATES),
     ("britain", &["united kingdom", "great britain"]),
     ("british", &["united kingdom", "great britain", "britain"]),
     ("cypriot", &["cyprus"]),
@@ -29,7 +32,9 @@ const IRREGULAR: &[(&str, &[&str])] = &[
     ("spanish", &["spain"]),
     ("swiss", &["switzerland"]),
     ("thai", &["thailand"]),
-    ("us", &["united states of america", "united states"]),
+    ("united states", UNITED_STATES),
+    ("us", UNITED_STATES),
+    ("usa", UNITED_STATES),
     ("welsh", &["wales"]),
 ];
 
@@ -50,7 +55,7 @@ pub(crate) fn is_function_word(word: &str) -> bool {
 }
 
 /// The names that a normalised phrase may be derived from: "chilean" from Chile, "berries" from berry.
-pub(super) fn sources(phrase: &str) -> Vec<String> {
+pub(crate) fn sources(phrase: &str) -> Vec<String> {
     const SHORTEST_STEM: usize = 3;
     let stem =
         |text: &'_ str, ending| text.strip_suffix(ending).filter(|stem| stem.len() >= SHORTEST_STEM).map(str::to_owned);

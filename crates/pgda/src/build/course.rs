@@ -3,41 +3,85 @@
 use std::collections::HashSet;
 
 use itertools::Itertools;
+use pgda_augment::HELD_OUT;
 use pgda_refine::{Catalog, Linker, Links};
-use pgda_sexpr::{Candidate, Expr, Lexicon};
-use pgda_train::{Example, Stopping, TrainSettings};
+use pgda_sexpr::{Candidate, Expr, Lexicon, Prompt, Role};
+use pgda_train::{Course, Example, Stopping, TrainSettings};
 
 use super::lessons::{Lesson, own_candidates};
-use crate::error::Result;
-use crate::settings::AskSettings;
+use super::swaps::Swapper;
+use super::train::Materials;
+use super::variations;
+use crate::error::{Error, Result};
+use crate::models::LazyEncoder;
+use crate::settings::{AskSettings, Settings};
 
 /// More held-out questions than this would calibrate no better.
 const MOST_FOR_CALIBRATION: f32 = 200.0;
 
-/// The lessons of a build, by whether they are held out.
+/// The lessons of a build, by how they are used.
 pub(super) struct Split<'a> {
     pub given: Vec<&'a Lesson>,
     pub written: Vec<&'a Lesson>,
+    /// Made by rule in such numbers that each is seen once.
+    pub cold: Vec<&'a Lesson>,
     pub held_out: Vec<&'a Lesson>,
 }
 
 impl<'a> Split<'a> {
-    /// Holds out given lessons, or written ones if none are given.
-    pub(super) fn new(given: &'a [Lesson], written: &'a [Lesson], settings: &TrainSettings) -> Self {
-        let pool = if given.is_empty() { written } else { given };
+    /// Holds out given lessons, or written ones if none are given, and the cold start's held-out phrasings.
+    pub(super) fn new(given: &'a [Lesson], made: &'a [Lesson], settings: &TrainSettings) -> Self {
+        let (cold, mut written): (Vec<_>, Vec<_>) = made.iter().partition(|lesson| lesson.is_cold());
+        let is_phrasing =
+            |lesson: &&Lesson| settings.holdout > 0.0 && lesson.record.notes.iter().any(|note| note == HELD_OUT);
+        let (phrasings, cold): (Vec<_>, Vec<_>) = cold.into_iter().partition(is_phrasing);
+
+        let pool = if given.is_empty() { written.clone() } else { given.iter().collect() };
         let holdout = match settings.stopping {
             Stopping::Rejoin => settings.holdout.min(MOST_FOR_CALIBRATION / pool.len() as f32),
             Stopping::Early { .. } => settings.holdout,
         };
-        let (rest, held_out) = TrainSettings { holdout, ..settings.clone() }.hold_out(pool.iter().collect());
+        let (rest, held_out) = TrainSettings { holdout, ..settings.clone() }.hold_out(pool);
         // A rewrite of a held-out question would give it away.
         let forms: HashSet<&Expr> = held_out.iter().map(|lesson| &lesson.form).collect();
-        let written = written.iter().filter(|lesson| !forms.contains(&lesson.form)).collect();
-        Self { given: if given.is_empty() { Vec::new() } else { rest }, written, held_out }
+        written.retain(|lesson| !forms.contains(&lesson.form));
+        // Real questions say more about confidence, so phrasings only make up their number.
+        let (phrasings, spare) = phrasings.split_at(phrasings.len().saturating_sub(held_out.len() * 10));
+        let given = if given.is_empty() { Vec::new() } else { rest };
+        Self { given, written, cold: [&cold, spare].concat(), held_out: [&held_out, phrasings].concat() }
     }
 
-    pub(super) fn taught(&self) -> Vec<&'a Lesson> {
-        [&self.given[..], &self.written].concat()
+    /// The examples, and the settings for a run of their number.
+    pub(super) fn course(&self, materials: &Materials, settings: &Settings) -> Result<(Course, TrainSettings)> {
+        let Materials { ask, catalog, lexicon, lore, .. } = *materials;
+        let linker = catalog.map(|catalog| Linker::new(catalog, &lore.mentions));
+        let teacher = Teacher { settings: ask, lexicon, catalog, linker: linker.as_ref() };
+        let lessons = [&self.given[..], &self.written].concat();
+        let training = settings.training_for(if lessons.is_empty() { 0 } else { lessons.len() + self.held_out.len() });
+        let mut course = Course { repeated: Vec::new(), once: Vec::new(), held_out: teacher.examples(&self.held_out)? };
+        match catalog.filter(|_| settings.swaps_entities) {
+            Some(catalog) => {
+                course.once = Swapper::new(&teacher, catalog, training.seed).versions(&lessons, training.epochs)?
+            }
+            None => course.repeated = teacher.examples(&lessons)?,
+        }
+        course.once.extend(
+            self.cold
+                .iter()
+                .filter_map(|lesson| teacher.if_linked(lesson, &lesson.record.question).transpose())
+                .collect::<Result<Vec<_>>>()?,
+        );
+        let seen = course.repeated.len() * training.epochs + course.once.len();
+        if seen == 0 {
+            return Err(Error::NoExamples);
+        }
+        if let Some(graph) =
+            catalog.zip(linker.as_ref()).filter(|_| settings.variations && ask.prompt == Prompt::Guided)
+        {
+            let (encoder, all) = (LazyEncoder::new(settings.encoder.clone()), [&lessons[..], &self.cold].concat());
+            course.once.extend(variations::make(&teacher, graph, &encoder, &all, seen, training.seed)?);
+        }
+        Ok((course, training))
     }
 }
 
@@ -58,6 +102,17 @@ impl Teacher<'_> {
     pub(super) fn asked_as(&self, lesson: &Lesson, question: &str) -> Result<Example> {
         let links = self.link(question)?;
         Ok(self.example(&links, &self.spell(lesson, &links.candidates)?))
+    }
+
+    /// As [`Self::asked_as`], unless the linker misses an entity. A made-up question must not teach the parser to guess names.
+    pub(super) fn if_linked(&self, lesson: &Lesson, question: &str) -> Result<Option<Example>> {
+        let links = self.link(question)?;
+        let is_linked =
+            |entity: &&pgda_sexpr::Name| links.candidates.iter().any(|candidate| candidate.iri == entity.as_str());
+        if self.settings.prompt == Prompt::Guided && !lesson.form.names(Role::Entity).iter().all(is_linked) {
+            return Ok(None);
+        }
+        Ok(Some(self.example(&links, &self.spell(lesson, &links.candidates)?)))
     }
 
     pub(super) fn link(&self, question: &str) -> Result<Links> {

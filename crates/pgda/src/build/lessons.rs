@@ -1,8 +1,10 @@
 //! Records with their forms, and what they say about how the graph is asked.
 
+use std::ops::Range;
+
 use itertools::Itertools;
 use pgda_data::{Notation, Record, Translator, score_answers};
-use pgda_graph::Graph;
+use pgda_graph::{Graph, Word, normalize, unless_form_fails, words};
 use pgda_refine::{Catalog, Linker, Mentions};
 use pgda_sexpr::{Candidate, Expr, Name, Role, SparqlConverter};
 
@@ -15,6 +17,7 @@ use crate::translate::GraphTranslator;
 const SAMPLE: usize = 2000;
 
 /// A record that has a form, and that form: over the graph's IRIs, if there is a graph.
+#[derive(Clone)]
 pub(crate) struct Lesson {
     pub record: Record,
     pub form: Expr,
@@ -62,6 +65,10 @@ impl Lesson {
         self.form.names(Role::Entity).into_iter().map(|name| name.as_str().to_owned()).collect()
     }
 
+    pub(crate) fn is_cold(&self) -> bool {
+        self.record.source.as_deref() == Some(pgda_augment::Augmenter::Cold.name())
+    }
+
     /// The relations and classes of the form. The schema leaves out a class with no instances, and an absent `TC` relation.
     pub(crate) fn terms(&self) -> Vec<(Role, &str, Option<&str>)> {
         let named = |role| self.form.names(role).into_iter().map(move |name| (role, name.as_str(), None));
@@ -78,7 +85,28 @@ pub(crate) fn own_candidates(catalog: Option<&Catalog>, lesson: &Lesson) -> Resu
     Ok(lesson.form.names(Role::Entity).into_iter().map(of).flatten_ok().try_collect()?)
 }
 
-pub(super) fn mentions<'a>(catalog: Option<&Catalog>, lessons: impl Iterator<Item = &'a Lesson>) -> Result<Mentions> {
+/// An entity of a lesson whose label stands in its question.
+pub(super) struct Named {
+    pub entity: Candidate,
+    pub bytes: Range<usize>,
+}
+
+pub(super) fn named_in(catalog: Option<&Catalog>, lesson: &Lesson) -> Result<Vec<Named>> {
+    let question = words(&lesson.record.question);
+    let find = |entity: Candidate| {
+        let label = normalize(&entity.label);
+        let is_label = |stretch: &&[Word]| stretch.iter().map(|word| word.text.as_str()).eq(label.split(' '));
+        let stretch = question.windows(label.split(' ').count()).find(is_label)?;
+        Some(Named { entity, bytes: stretch[0].span.start..stretch[stretch.len() - 1].span.end })
+    };
+    Ok(own_candidates(catalog, lesson)?.into_iter().filter_map(find).collect())
+}
+
+pub(super) fn replaced(text: &str, bytes: &Range<usize>, with: &str) -> String {
+    [&text[..bytes.start], with, &text[bytes.end..]].concat()
+}
+
+pub(crate) fn mentions<'a>(catalog: Option<&Catalog>, lessons: impl Iterator<Item = &'a Lesson>) -> Result<Mentions> {
     let examples: Vec<_> = lessons.map(|lesson| (lesson.record.question.as_str(), lesson.entities())).collect();
     Ok(catalog.map(|catalog| Mentions::learn(catalog, &examples)).transpose()?.unwrap_or_default())
 }
@@ -102,10 +130,7 @@ pub(super) fn are_numbers_kept(linker: &Linker, lessons: &[Lesson]) -> Result<bo
 pub(super) fn is_topic_excluded(graph: &dyn Graph, lessons: &[Lesson]) -> Result<bool> {
     let mut lead = 0;
     for lesson in sample(lessons).filter(|lesson| lesson.record.answers.is_some()) {
-        let all = match graph.evaluate(&lesson.form) {
-            Err(error) if error.is_about_the_form() => continue,
-            all => all?,
-        };
+        let Some(all) = unless_form_fails(graph.evaluate(&lesson.form))? else { continue };
         let (topics, mut rest) = (lesson.entities(), all.clone());
         rest.retain(|answer| !topics.iter().any(|topic| answer.as_iri() == Some(topic)));
         if rest.len() < all.len() {

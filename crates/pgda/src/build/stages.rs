@@ -5,23 +5,21 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Instant;
 
-use pgda_augment::Augmenter;
-use pgda_data::{Record, read_records, write_lines};
 use pgda_graph::{Conventions, Graph, LabelIndex, Schema};
-use pgda_model::ModelFiles;
 use pgda_refine::{Catalog, NameVectors};
 use serde::Serialize;
 use serde_json::json;
 
 use super::Builder;
-use super::lessons::Lesson;
 use crate::error::{Error, Result};
 use crate::event::{Event, Stage};
 use crate::folder::{GRAPH, LABELS, SCHEMA, Site, VECTORS, read_json, write_bytes, write_json};
 use crate::models::{LazyEncoder, ModelRecord};
 
+/// Marks an index whose names are those of a table, and holds the table's hash.
+pub(super) const FROM_TABLE: &str = "surface-forms.json";
 const SUMMARY: &str = "summary.json";
-const RECORDS: &str = "records.jsonl";
+pub(super) const RECORDS: &str = "records.jsonl";
 
 pub(super) struct Stages<'a> {
     pub builder: &'a Builder,
@@ -51,11 +49,11 @@ impl<'a> Stages<'a> {
         Ok(name)
     }
 
-    pub(super) fn index(&mut self, graph: &Arc<dyn Graph>) -> Result<(String, Catalog)> {
+    pub(super) fn index(&mut self, graph: &Arc<dyn Graph>, table_hash: Option<&str>) -> Result<(String, Catalog)> {
         let Builder { settings, surface_forms, .. } = self.builder;
         let count = self.builder.counter(Stage::Index);
         let Conventions { options, prefixes, .. } = graph.conventions();
-        let inputs = (graph.fingerprint()?, options, prefixes, content_hash(surface_forms.as_deref())?);
+        let inputs = (graph.fingerprint()?, options, prefixes, table_hash);
         let name = self.run(Stage::Index, &inputs, |folder| {
             let schema = Schema::of(&**graph, &count)?;
             let labels = match surface_forms {
@@ -63,6 +61,7 @@ impl<'a> Stages<'a> {
                 None => LabelIndex::build(&**graph, &schema, &count)?,
             };
             write_json(&folder.join(GRAPH), &graph.keep_in(folder)?)?;
+            table_hash.map(|hash| write_json(&folder.join(FROM_TABLE), &hash)).transpose()?;
             write_json(&folder.join(SCHEMA), &schema)?;
             labels.save(folder.join(LABELS))?;
             Ok(format!(
@@ -86,46 +85,10 @@ impl<'a> Stages<'a> {
             Ok(format!("{:.1} MB of name vectors", vectors.as_bytes().len() as f64 / 1e6))
         })
     }
-
-    /// The records that the augmenters write. Each sees the earlier ones', so that none contradicts another.
-    pub(super) fn augment(
-        &mut self,
-        index: &str,
-        catalog: &Catalog,
-        given: &[Lesson],
-        augmenters: &[Augmenter],
-        (writer, files): (ModelRecord, ModelFiles),
-    ) -> Result<Vec<Record>> {
-        let (builder, settings) = (self.builder, &self.builder.settings);
-        let augment = &settings.augment;
-        let mut records: Vec<Record> = given.iter().map(|lesson| lesson.record.clone()).collect();
-        let mut loaded = None;
-        for augmenter in augmenters.iter().copied() {
-            let prompt = [&augment.spqg.prompt, &augment.spqr.prompt, &augment.arpe.prompt][augmenter as usize];
-            let inputs =
-                (index, &records, augment, content_hash(prompt.as_deref())?, &writer.fingerprint, settings.train.seed);
-            let name = self.run(Stage::Augment(augmenter), &inputs, |folder| {
-                let writer = match &loaded {
-                    Some(writer) => writer,
-                    None => loaded.insert(builder.load_writer(&files)?),
-                };
-                let augmented = builder.run_augmenter(augmenter, &*catalog.graph, &catalog.schema, &records, writer)?;
-                write_lines(folder.join(RECORDS), &augmented.records)?;
-                write_json(&folder.join("report.json"), &augmented.report)?;
-                Ok(augmented.report.to_string())
-            })?;
-            records.extend(read_records(self.site.join(&name).join(RECORDS))?);
-        }
-        Ok(records.split_off(given.len()))
-    }
 }
 
 /// Tells a changed file from the one that a stage was made from.
-pub(super) fn content_hash(path: Option<&Path>) -> Result<Option<String>> {
-    let hash = |path| {
-        File::open(path)
-            .and_then(|file| Ok(blake3::Hasher::new().update_reader(file)?.finalize()))
-            .map_err(Error::at(path))
-    };
-    path.map(|path| Ok(hash(path)?.to_string())).transpose()
+pub(super) fn content_hash(path: &Path) -> Result<String> {
+    let hash = File::open(path).and_then(|file| Ok(blake3::Hasher::new().update_reader(file)?.finalize()));
+    Ok(hash.map_err(Error::at(path))?.to_string())
 }

@@ -6,8 +6,6 @@
 mod names;
 mod strays;
 
-use std::ops::Range;
-
 use pgda_graph::{Word, normalize, words};
 use pgda_refine::{Catalog, Encoder, Linker};
 use pgda_sexpr::{Candidate, Expr, Name, Refusal, Role};
@@ -18,7 +16,7 @@ use rand_chacha::ChaCha8Rng;
 
 use self::strays::Strays;
 use super::course::Teacher;
-use super::lessons::{Lesson, own_candidates};
+use super::lessons::{Lesson, Named, named_in, own_candidates, replaced};
 use crate::error::Result;
 
 type Kind = fn(&mut Variations, &Lesson) -> Result<Option<Example>>;
@@ -65,29 +63,9 @@ struct Variations<'a> {
     rng: ChaCha8Rng,
 }
 
-/// An entity of a lesson whose label stands in its question.
-struct Named {
-    entity: Candidate,
-    bytes: Range<usize>,
-}
-
-fn replaced(text: &str, bytes: &Range<usize>, with: &str) -> String {
-    [&text[..bytes.start], with, &text[bytes.end..]].concat()
-}
-
 impl Variations<'_> {
     fn named(&mut self, lesson: &Lesson) -> Result<Option<Named>> {
-        let question = words(&lesson.record.question);
-        let mut named = Vec::new();
-        for entity in own_candidates(self.teacher.catalog, lesson)? {
-            let label = normalize(&entity.label);
-            let is_label = |stretch: &&[Word]| stretch.iter().map(|word| word.text.as_str()).eq(label.split(' '));
-            let found = question.windows(label.split(' ').count()).find(is_label);
-            named.extend(
-                found
-                    .map(|stretch| Named { entity, bytes: stretch[0].span.start..stretch[stretch.len() - 1].span.end }),
-            );
-        }
+        let mut named = named_in(self.teacher.catalog, lesson)?;
         Ok((!named.is_empty()).then(|| named.swap_remove(self.rng.random_range(0..named.len()))))
     }
 

@@ -51,14 +51,14 @@ pub(crate) struct End {
     pub(crate) kinds: Kinds,
 }
 
-pub(crate) struct Glossary {
+pub(crate) struct Phrasebook {
     senses: BTreeMap<String, Sense>,
     nouns: BTreeMap<String, String>,
     /// In how many relations' names each stem is.
     uses: BTreeMap<String, usize>,
 }
 
-impl Glossary {
+impl Phrasebook {
     /// The questions settle whether a name is a noun or a verb.
     pub(crate) fn new(schema: &Schema, questions: &[&str]) -> Self {
         let usage = Usage::of(questions);
@@ -160,7 +160,7 @@ fn class_noun(class: &ClassInfo) -> String {
 }
 
 /// The words of a label. Without one of its own, a dotted name such as Freebase's gives its last part.
-fn plain_words(iri: &str, label: Option<&str>) -> Vec<String> {
+pub(crate) fn plain_words(iri: &str, label: Option<&str>) -> Vec<String> {
     let last_part = local_name(iri).rsplit('.').next().unwrap_or(iri);
     let own_label = label.filter(|label| !label.eq_ignore_ascii_case(&readable_name(iri)));
     let mut words = words(&own_label.map_or_else(|| readable_name(last_part), str::to_owned));

@@ -1,11 +1,11 @@
 //! A writer that runs in this process.
 
-use pgda_decode::{Constraint, SampleSettings, sample};
+use pgda_decode::{Constraint, Opening, SampleSettings, sample};
 use pgda_model::{LanguageModel, ModelFiles, Passes, Precision};
 
-use crate::{Batch, Message, Progress, Reply, Request, Speaker, Writer, WriterError};
+use crate::{Deliver, Message, Reply, Request, Speaker, Writer, WriterError};
 
-/// An instruct model on this machine's CPU. Nothing leaves the machine.
+/// An instruct model in this process. Nothing leaves the machine.
 pub struct EmbeddedWriter {
     model: LanguageModel,
 }
@@ -26,26 +26,32 @@ impl EmbeddedWriter {
 }
 
 impl Writer for EmbeddedWriter {
-    fn write(&self, batch: &Batch, progress: Progress<'_>) -> Result<Vec<Reply>, WriterError> {
+    fn write(&self, requests: &[Request], temperature: f32, deliver: Deliver<'_>) -> Result<(), WriterError> {
         let tokenizer = self.model.tokenizer();
         let mut prompts = Vec::new();
-        for request in &batch.requests {
+        for request in requests {
             let chat: Vec<_> = request.messages.iter().map(model_message).collect();
             prompts.push((tokenizer.encode_chat(&chat)?, Limits { request, spellings: tokenizer.spellings() }));
         }
-        let prompts: Vec<_> = prompts.iter().map(|(tokens, limits)| (&tokens[..], limits)).collect();
-        let settings = SampleSettings {
-            temperature: batch.temperature,
-            seed: batch.seed,
-            max_tokens: batch.requests.iter().map(|request| request.max_tokens).max().unwrap_or(0),
-            ..SampleSettings::default()
-        };
-        let completions = sample(&mut self.model.session(None)?, &prompts, &settings, progress)?;
-        let replies = completions.iter().zip(&batch.requests).map(|(completion, request)| {
-            let cut = completion.tokens.len() >= request.max_tokens;
-            Ok(Reply { text: tokenizer.decode(&completion.tokens)?, cut })
+        let openings = prompts.iter().map(|(tokens, limits)| Opening {
+            tokens,
+            constraint: limits,
+            seed: limits.request.seed.into(),
         });
-        replies.collect()
+        let max_tokens = requests.iter().map(|request| request.max_tokens).max().unwrap_or(0);
+        let settings = SampleSettings { temperature, max_tokens, ..SampleSettings::default() };
+        let mut outcome = Ok(());
+        sample(&mut self.model.session(None)?, &openings.collect::<Vec<_>>(), &settings, &mut |place, completion| {
+            let (read, written) = (prompts[place].0.len(), completion.tokens.len());
+            match tokenizer.decode(&completion.tokens) {
+                Ok(text) => deliver(
+                    place,
+                    Reply { text, cut: written >= requests[place].max_tokens, tokens: (read + written) as u64 },
+                ),
+                Err(error) => outcome = Err(error),
+            }
+        })?;
+        Ok(outcome?)
     }
 }
 

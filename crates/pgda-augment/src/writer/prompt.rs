@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use crate::{Error, Message, Speaker};
+use crate::{Error, Message, Request, Speaker};
 
 /// A chat whose turns start at lines that read `[system]`, `[user]` or `[assistant]`. The last turn
 /// is the user's and holds `{input}`; `{count}` anywhere is the number of questions wanted.
@@ -40,10 +40,20 @@ impl Prompt {
         }
     }
 
-    pub(crate) fn messages(&self, input: &str, count: usize) -> Vec<Message> {
+    /// The request for `count` lines of at most `tokens` each. Its seed follows from the input and `draw`, so
+    /// that it is the same in any run that needs it.
+    pub(crate) fn request(&self, input: &str, count: usize, tokens: usize, draw: (u64, usize)) -> Request {
         // The input goes in last, so that braces in it stay text.
         let fill = |text: &str| text.replace("{count}", &count.to_string()).replace("{input}", input);
         let message = |turn: &Message| Message { role: turn.role, content: fill(turn.content.trim()) };
-        self.0.iter().map(message).collect()
+        let [a, b, c, d, ..] = *blake3::hash(format!("{draw:?}{input}").as_bytes()).as_bytes();
+        Request {
+            messages: self.0.iter().map(message).collect(),
+            max_tokens: count * tokens,
+            max_lines: count,
+            avoid_openings: Vec::new(),
+            // Some servers take a seed as a signed number.
+            seed: u32::from_le_bytes([a, b, c, d]) >> 1,
+        }
     }
 }

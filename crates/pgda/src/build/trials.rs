@@ -1,0 +1,90 @@
+//! The stages in which a trained parser answers questions: to calibrate its confidence, and to label bare questions.
+
+use itertools::Itertools;
+use pgda_data::{Record, read_records, score_answers, write_lines};
+use pgda_graph::unless_form_fails;
+
+use super::lessons::Lesson;
+use super::stages::{RECORDS, Stages};
+use super::train::UNSEEN;
+use crate::answerer::Answerer;
+use crate::calibration::Calibration;
+use crate::error::Result;
+use crate::event::Stage;
+use crate::folder::{Manifest, read_json, write_json};
+use crate::reply::Status;
+
+const CALIBRATION: &str = "calibration.json";
+/// The confidence from which the parser's own reading of a bare question is trained on.
+const SURE: f32 = 0.8;
+
+impl Stages<'_> {
+    /// Fits confidence to the answers that the parser gave before it had seen the held-out questions.
+    pub(super) fn calibrate(&mut self, manifest: &Manifest, held_out: &[&Lesson]) -> Result<Option<Calibration>> {
+        let (site, device) = (self.site.path.clone(), self.builder.settings.device);
+        let unseen = site.join(&manifest.adapter).join(UNSEEN);
+        if !unseen.is_dir() {
+            return Ok(None);
+        }
+        let inputs = (&manifest.index, &manifest.adapter, &manifest.settings, &manifest.encoder);
+        let name = self.run(Stage::Calibrate, &inputs, |folder| {
+            let answerer = Answerer::assemble(&site, manifest, &unseen, device)?;
+            let replies = answerer
+                .ask_all(&held_out.iter().map(|lesson| lesson.record.question.as_str().into()).collect_vec())?;
+            let mut answers = Vec::new();
+            for (reply, lesson) in replies.iter().zip(held_out).filter(|(reply, _)| reply.status == Status::Answered) {
+                let gold =
+                    crate::query(&*answerer.catalog().graph, &lesson.form, manifest.settings.refine.exclude_topic);
+                answers.extend(
+                    unless_form_fails(gold)?
+                        .map(|gold| (reply.probability, reply.answer_ids().into_iter().sorted().dedup().eq(gold))),
+                );
+            }
+            write_json(&folder.join(CALIBRATION), &Calibration::fit(&answers))?;
+            let right = answers.iter().filter(|(_, is_right)| *is_right).count();
+            Ok(format!("{} held-out questions: {} answered, {right} of them rightly", held_out.len(), answers.len()))
+        })?;
+        read_json(&site.join(name).join(CALIBRATION)).map(Some)
+    }
+
+    /// The records, with the parser's form where it is sure of it, or where that gives the record's own answers.
+    pub(super) fn label(&mut self, manifest: &Manifest, records: &[Record]) -> Result<Vec<Record>> {
+        let (site, device, count) =
+            (self.site.path.clone(), self.builder.settings.device, self.builder.counter(Stage::Label));
+        let name = self.run(
+            Stage::Label,
+            &(&manifest.index, &manifest.adapter, &manifest.settings, &manifest.encoder, records),
+            |folder| {
+                let answerer = Answerer::assemble(&site, manifest, &site.join(&manifest.adapter), device)?;
+                let mut labelled = Vec::new();
+                for some in records.chunks(64) {
+                    let replies =
+                        answerer.ask_all(&some.iter().map(|record| record.question.as_str().into()).collect_vec())?;
+                    labelled.extend(some.iter().zip(replies).map(|(record, reply)| {
+                        let is_sure = reply.confidence >= SURE && reply.alternatives.is_empty();
+                        let is_right = if record.answers.is_some() {
+                            score_answers(record, &reply.answer_ids()).is_exact()
+                        } else {
+                            is_sure
+                        };
+                        let form = reply.sexpr.filter(|_| is_right && reply.status == Status::Answered);
+                        Record { sexpr: form.map(|form| form.to_string()), ..record.clone() }
+                    }));
+                    count(labelled.len() as u64, records.len() as u64);
+                }
+                write_lines(folder.join(RECORDS), &labelled)?;
+                Ok(format!(
+                    "forms for {} of {} questions that had none",
+                    labelled.iter().filter(|record| record.sexpr.is_some()).count(),
+                    records.len()
+                ))
+            },
+        )?;
+        let labelled = read_records(self.site.join(&name).join(RECORDS))?;
+        Ok(labelled
+            .into_iter()
+            .zip(records)
+            .map(|(labelled, record)| Record { sexpr: labelled.sexpr, ..record.clone() })
+            .collect())
+    }
+}
