@@ -55,7 +55,10 @@ pub(crate) fn gerund(verb: &str) -> String {
 /// `long` gives `longer` or `longest`, and `costly` `more costly` or `most costly`.
 pub(crate) fn graded(adjective: &str, is_superlative: bool) -> String {
     let (ending, adverb) = if is_superlative { ("est", "most") } else { ("er", "more") };
-    match adjective.strip_suffix('y').filter(|start| syllables(start) == 1 && !start.ends_with('l')) {
+    match adjective
+        .strip_suffix('y')
+        .filter(|start| syllables(start) == 1 && (!start.ends_with('l') || *start == "earl"))
+    {
         Some(start) => format!("{start}i{ending}"),
         None if syllables(adjective) == 1 && !adjective.contains([' ', '-']) => before_ending(adjective) + ending,
         None => format!("{adverb} {adjective}"),

@@ -191,8 +191,9 @@ impl ColdSettings {
         self.records.map_or(training < Self::ENOUGH_TRAINING || self.glossary.is_some(), |records| records > 0)
     }
 
-    pub(crate) fn records_for(&self, relations: usize, training: usize) -> usize {
-        let from_nothing = (2000 + 200 * relations).min(7000);
+    pub(crate) fn records_for(&self, relations: usize, training: usize, is_remote: bool) -> usize {
+        // Each record costs an endpoint some twenty requests.
+        let from_nothing = (2000 + 200 * relations).min(if is_remote { 3000 } else { 7000 });
         self.records.unwrap_or(if self.is_needed(training) { from_nothing * 50 / (50 + training) } else { 0 })
     }
 }

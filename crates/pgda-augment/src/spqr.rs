@@ -50,9 +50,9 @@ pub fn paraphrase(inputs: Inputs<'_>, settings: &Settings, seed: u64) -> Result<
     (all.spqr.rewrites, all.spqr.patterns, all.spqr.max_requests) = (3, None, None);
     let Augmented { records: rewrites, report } = spqr(inputs, &all, seed)?;
     let by_id: BTreeMap<_, _> = rewrites.iter().rev().filter_map(|new| Some((new.id.split_once(OF)?.1, new))).collect();
-    let reworded = |old: &Record| match by_id.get(old.id.as_str()) {
-        Some(new) => Record { question: new.question.clone(), ..old.clone() },
-        None => old.clone(),
+    let reworded = |old: &Record| {
+        let (new, note) = by_id.get(old.id.as_str()).map_or((old, "not paraphrased"), |&new| (new, "paraphrased"));
+        Record { question: new.question.clone(), notes: [&old.notes[..], &[note.to_owned()]].concat(), ..old.clone() }
     };
     Ok(Augmented {
         records: inputs.records.iter().map(reworded).collect(),

@@ -8,6 +8,7 @@ use pgda_sexpr::{Expr, Name, Path, Relation, Role, local_name};
 
 use crate::Error;
 use crate::context::Context;
+use crate::inflect::singular;
 use crate::phrasebook::{Grammar, plain_words};
 use crate::training::entities;
 use crate::words::{is_in, is_preposition};
@@ -16,6 +17,10 @@ use crate::words::{is_in, is_preposition};
 const MOST_WAYS: usize = 300;
 /// Each two of so many ways between nodes of one kind are tried as each other's inverse.
 const MOST_LOOPS: usize = 16;
+/// A graph often holds only one of two facts that follow from each other, so this share of both is telling.
+const OFTEN: f64 = 0.2;
+const MUTUAL: &str =
+    "spouse married partner sibling cousin friend colleague neighbor neighbour border adjacent similar related with";
 /// What a mediator's value is called when the mediator is nothing but that value: a price's amount.
 const MERE_VALUES: &str = "amount value number total figure";
 const UNITS: &str = "mm cm m km mg g kg lb lbs ft ml l s ms sec min kb mb gb kw kwh eur usd gbp pct";
@@ -79,8 +84,8 @@ impl Way {
         overlap(&self.subjects.kinds, &self.objects.kinds)
     }
 
-    /// Whether `back` leads from the object to the subject for a good share of the pairs. Graphs often lack one of the two.
-    fn is_undone_by(&self, back: &Self, context: &Context<'_>) -> Result<bool, Error> {
+    /// The share of the pairs for which `back` leads from the object to the subject.
+    fn undone_by(&self, back: &Self, context: &Context<'_>) -> Result<f64, Error> {
         const TRIED: usize = 24;
         let (mut tried, mut undone) = (0, 0);
         for (subject, object) in self.pairs.iter().step_by(self.pairs.len().div_ceil(TRIED)) {
@@ -88,7 +93,7 @@ impl Way {
             let reached = context.answers(&back.hops.iter().fold(start, |set, hop| hop.apply(set)))?;
             (tried, undone) = (tried + 1, undone + usize::from(reached.contains(subject)));
         }
-        Ok(undone * 5 > tried)
+        Ok(undone as f64 / f64::from(tried.max(1)))
     }
 
     fn sample(hops: Vec<Hop>, weight: f64, context: &Context<'_>) -> Result<Option<Self>, Error> {
@@ -216,8 +221,15 @@ impl Ways {
             for (hops, share) in paths {
                 let sideways = if hops[0].direction == Direction::Backward { 0.2 } else { 1.0 };
                 let is_named = hops.iter().any(|hop| named.contains(&hop.relation));
-                let wanted = if is_named { 1.0 } else { demand.get(&hops[0]).copied().unwrap_or(0.0) + 0.02 };
-                weighed.push((wanted * share.sqrt() * sideways * (2.0 + relation.triples as f64).ln(), hops));
+                let usual = demand.get(&hops[0]).map_or(0.0, |demand| demand.sqrt()) + 0.02;
+                let wanted = if is_named { 0.08 * schema.relations().len() as f64 / named.len() as f64 } else { usual };
+                weighed.push((
+                    wanted
+                        * share.sqrt()
+                        * sideways
+                        * (2.0 + relation.triples as f64).ln().min(if demand.is_empty() { f64::MAX } else { 5.0 }),
+                    hops,
+                ));
             }
         }
         weighed.sort_by(|a, b| b.0.total_cmp(&a.0));
@@ -239,15 +251,23 @@ impl Ways {
             }
         }
         let loops = (0..ways.len()).filter(|&way| ways[way].loops()).take(MOST_LOOPS).collect_vec();
-        for (&way, &back) in loops.iter().cartesian_product(&loops) {
-            if overlap(&ways[way].objects.kinds, &ways[back].subjects.kinds)
-                && ways[way].is_undone_by(&ways[back], context)?
-            {
-                ways[way].has_inverse = true;
-                ways[way].is_symmetric |= way == back;
+        for (&a, &b) in loops.iter().tuple_combinations() {
+            let undoes = |way: usize, back: usize| Ok::<_, Error>(ways[way].undone_by(&ways[back], context)? > OFTEN);
+            if overlap(&ways[a].objects.kinds, &ways[b].subjects.kinds) && undoes(a, b)? && undoes(b, a)? {
+                (ways[a].has_inverse, ways[b].has_inverse) = (true, true);
             }
         }
+        for way in ways.iter_mut().filter(|way| way.loops()) {
+            let sounds_mutual = way.names[0].split(' ').any(|word| is_in(MUTUAL, &singular(word)));
+            way.is_symmetric = way.undone_by(way, context)? > if sounds_mutual { OFTEN } else { 0.7 };
+            way.has_inverse |= way.is_symmetric;
+        }
         Ok(Self(ways))
+    }
+
+    /// Whether the graph may have more.
+    pub(crate) fn are_cut(&self) -> bool {
+        self.len() == MOST_WAYS
     }
 
     /// Every way forward, and backward unless another way forward says the same.
@@ -290,12 +310,24 @@ impl Ways {
     }
 }
 
-/// For each hop, the share of the training questions' entities that have it. A small schema is asked about evenly.
+/// For each hop, how likely the training questions' entities, or others of their kinds, are to have it.
+/// A small schema is asked about evenly.
 fn demand(context: &Context<'_>) -> Result<HashMap<Hop, f64>, Error> {
     const SMALL: usize = 60;
-    let is_large = context.inputs.schema.data_relations().count() > SMALL;
-    let topics = context.training.iter().filter(|_| is_large).flat_map(|known| entities(&known.form));
+    /// What a hop counts for if only the entity's kind has it.
+    const OFFERED: f64 = 0.2;
+    let (graph, schema, mut demand) = (context.inputs.graph, context.inputs.schema, HashMap::new());
+    let topics = context
+        .training
+        .iter()
+        .filter(|_| schema.data_relations().nth(SMALL).is_some())
+        .flat_map(|known| entities(&known.form));
     let topics = topics.map(|name| Term::iri(name.as_str())).take(400).collect_vec();
-    let counts = context.inputs.graph.hops_of(&topics)?.into_iter().flatten().map(|(hop, _)| hop).counts();
-    Ok(counts.into_iter().map(|(hop, count)| (hop, count as f64 / topics.len() as f64)).collect())
+    for (topic, own) in topics.iter().zip(graph.hops_of(&topics)?) {
+        let offered = schema.hops(&schema.kinds_of(graph, topic)?).into_iter().map(|hop| (hop.clone(), OFFERED));
+        for (hop, weight) in own.into_iter().map(|(hop, _)| (hop, 1.0)).chain(offered) {
+            *demand.entry(hop).or_default() += weight / topics.len() as f64;
+        }
+    }
+    Ok(demand)
 }

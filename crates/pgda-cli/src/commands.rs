@@ -11,7 +11,7 @@ use pgda_eval::{Linking, News, Plan};
 
 use crate::args::{self, Command, Field, Layout};
 use crate::progress::{Meter, note};
-use crate::{Result, print};
+use crate::{Result, output, print};
 
 pub fn run(command: Command, out: &mut impl Write) -> Result {
     match command {
@@ -91,10 +91,11 @@ fn caching_beside(out: &Path, settings: Settings) -> Settings {
 
 fn augment(args: args::Augment) -> Result {
     let inputs = [&args.train[..], &[args.graph.graph.clone().into()], args.writer.glossary.as_slice()].concat();
-    check_output(&args.out, &inputs)?;
+    let sources = Augmenter::ALL.map(|augmenter| format!(r#""source":"{augmenter}""#));
+    output::check(&args.out, &[&sources.each_ref().map(String::as_str)[..], &[r#"paraphrased"]"#]].concat(), &inputs)?;
     args.report
         .as_ref()
-        .map(|path| check_output(path, &[&inputs[..], std::slice::from_ref(&args.out)].concat()))
+        .map(|path| output::check(path, &[r#""rejects":"#], &[&inputs[..], std::slice::from_ref(&args.out)].concat()))
         .transpose()?;
     if args.paraphrase && args.augmenter != Augmenter::Spqr {
         return Err("--paraphrase goes with spqr".into());
@@ -109,14 +110,8 @@ fn augment(args: args::Augment) -> Result {
 }
 
 fn glossary(args: args::Glossary) -> Result {
-    check_output(&args.out, &[&args.graph.graph])?;
-    if args.out.exists() {
-        return Err(format!(
-            "{}: it may hold your edits, so it is left alone; pass it as --glossary, with a new --out",
-            args.out.display()
-        )
-        .into());
-    }
+    // An earlier glossary may hold the user's edits.
+    output::check(&args.out, &[], &[&args.graph.graph])?;
     let settings = caching_beside(&args.out, args.writer.apply(args.recipe.settings(None)?));
     let (glossary, report) = builder(&[], settings, || args.graph.open().map(Builder::shared))?.glossary()?;
     write_text(&args.out, &glossary.to_string())?;
@@ -144,15 +139,15 @@ fn ask(args: args::Ask, out: &mut impl Write) -> Result {
     }
 }
 
-fn eval(args: args::Eval, out: &mut impl Write) -> Result {
+fn eval(args::Eval { oracle, always_answer, testing: args }: args::Eval, out: &mut impl Write) -> Result {
     let records = read_questions(&args.test)?;
-    args.out.as_ref().map(|path| check_output(path, &[&args.test])).transpose()?;
+    args.out.as_ref().map(|path| output::check(path, &[r#""in_beam":"#], &[&args.test])).transpose()?;
     let mut answerer = Answerer::open_on(&args.dir, args.on.device)?;
     args.beam.apply(&mut answerer.settings.beam);
-    if args.always_answer {
+    if always_answer {
         answerer.settings.never_decline();
     }
-    let linking = if args.oracle { Linking::Oracle } else { Linking::Own };
+    let linking = if oracle { Linking::Oracle } else { Linking::Own };
     let evaluation = pgda_eval::evaluate(&answerer, &records, linking, &counter("eval"))?;
     if let Some(path) = &args.out {
         write_lines(path, &evaluation.trials)?;
@@ -169,9 +164,9 @@ fn eval(args: args::Eval, out: &mut impl Write) -> Result {
     Ok(if args.json { print::json(out, &evaluation.report) } else { print::report(out, &evaluation.report) }?)
 }
 
-fn generate(args: args::Generate, out: &mut impl Write) -> Result {
+fn generate(args: args::Testing, out: &mut impl Write) -> Result {
     let records = read_questions(&args.test)?;
-    args.out.as_ref().map(|path| check_output(path, &[&args.test])).transpose()?;
+    args.out.as_ref().map(|path| output::check(path, &[r#""beams":"#], &[&args.test])).transpose()?;
     let mut generator = Generator::open(&args.dir, args.on.device)?;
     args.beam.apply(&mut generator.settings.beam);
     let generation = pgda_eval::generate(&generator, &records, &counter("generate"))?;
@@ -245,20 +240,5 @@ fn convert(args: args::Convert, out: &mut impl Write) -> Result {
     }
     let converted = records.iter().filter(|record| record.error.is_none()).count();
     note(format_args!("converted {converted} of {} records", records.len()));
-    Ok(())
-}
-
-/// Refuses, before any long work, an output that has no folder to go in or that would replace an input.
-fn check_output(path: &Path, inputs: &[impl AsRef<Path>]) -> Result {
-    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    if !folder.is_dir() || path.is_dir() {
-        return Err(format!("{}: a file cannot be written there", path.display()).into());
-    }
-    if path
-        .canonicalize()
-        .is_ok_and(|path| inputs.iter().any(|input| input.as_ref().canonicalize().is_ok_and(|input| input == path)))
-    {
-        return Err(format!("{}: it is also an input, so it is left alone", path.display()).into());
-    }
     Ok(())
 }

@@ -14,7 +14,8 @@ use crate::{Error, Origin};
 const MAX_BYTES: u64 = 2 << 30;
 const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
 
-pub(crate) fn read_text(path: &Path) -> Result<String, Error> {
+/// The text of a file, plain or gzipped, of at most 2 GiB.
+pub fn read_text(path: &Path) -> Result<String, Error> {
     let read = || {
         let mut file = io::BufReader::new(fs::File::open(path)?);
         let gzipped = io::BufRead::fill_buf(&mut file)?.starts_with(&GZIP_MAGIC);

@@ -15,6 +15,7 @@ mod write;
 pub use alpaca::{Alpaca, AlpacaExample};
 pub use convert::{Notation, TranslateError, Translator};
 pub use error::{Error, Origin};
+pub use json::read_text;
 pub use layout::{parse_records, read_records};
 pub use metrics::{Score, Summary, score, score_answers};
 pub use prediction::{Prediction, read_predictions};

@@ -9,6 +9,8 @@ use crate::{Error, Origin, write_text};
 
 /// A title and some notes may stand above the header.
 const ROWS_BEFORE_HEADER: usize = 20;
+/// Empty rows after the text. They end up inside a cell only if its quote is never closed.
+const END: &str = "\n\r\r\n";
 /// Each field, then the other names that its column may have.
 const COLUMNS: [&[&str]; 6] = [
     &["question", "questions"],
@@ -60,7 +62,7 @@ pub(crate) fn objects(text: &str, file: &str, key: &str) -> Result<Vec<(Value, O
             row.position().map_or((1, 0), |position| (position.line() as usize, position.byte() as usize));
         Origin::line(
             file,
-            line + text[start..]
+            line + text[start.min(text.len())..]
                 .bytes()
                 .take_while(|byte| b"\r\n".contains(byte))
                 .filter(|&byte| byte == b'\n')
@@ -73,9 +75,9 @@ pub(crate) fn objects(text: &str, file: &str, key: &str) -> Result<Vec<(Value, O
         return Err(origin(&header).error(format!("two columns give `{field}`")));
     }
     let mut objects = Vec::new();
-    for row in rows(text, delimiter).skip(place + 1) {
+    for row in rows(&[text, END].concat(), delimiter).skip(place + 1) {
         let row = row.map_err(|cause| Origin::line(file, 1).error(cause))?;
-        if row.iter().skip(header.len()).any(|cell| !cell.trim().is_empty()) {
+        if row.len() > header.len() && row.iter().any(|cell| !cell.trim().is_empty()) {
             let cause = format!(
                 "it has {} cells and the header {}; put a cell that holds the separator in quotes",
                 row.len(),
@@ -83,10 +85,7 @@ pub(crate) fn objects(text: &str, file: &str, key: &str) -> Result<Vec<(Value, O
             );
             return Err(origin(&row).error(cause));
         }
-        if row.iter().any(|cell| {
-            cell.lines().skip(1).any(|line| line.matches(char::from(delimiter)).count() + 1 >= header.len().max(2))
-                && cell.ends_with('\n')
-        }) {
+        if row.iter().any(|cell| cell.ends_with(END)) {
             return Err(origin(&row).error("a quote is opened and never closed"));
         }
         let cells = fields

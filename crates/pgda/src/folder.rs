@@ -49,6 +49,9 @@ pub(crate) struct Manifest {
     /// That of the names' vectors, if retrieval uses them.
     pub vectors: Option<String>,
     pub settings: AskSettings,
+    /// The IRIs of the relations that updates have brought since the adapter was trained.
+    #[serde(default)]
+    pub untrained: Vec<String>,
     /// All settings of the build, for people to read.
     pub built_with: serde_json::Value,
 }

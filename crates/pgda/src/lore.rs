@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use itertools::Itertools;
+use pgda_augment::Augmenter;
 use pgda_refine::{Catalog, Coverage, Mentions};
 use pgda_sexpr::Lexicon;
 use serde::{Deserialize, Serialize};
@@ -27,25 +28,19 @@ pub(crate) struct Lore {
 
 impl Lore {
     pub(crate) fn learn(catalog: Option<&Catalog>, lexicon: &Lexicon, lessons: &[&Lesson]) -> Result<Self> {
-        let is_mixed = lessons.iter().any(|lesson| lesson.is_cold());
+        let is_mixed = lessons.iter().any(|lesson| lesson.augmenter() == Some(Augmenter::Cold));
         let example = |lesson: &&'_ Lesson| {
             let form = lexicon
                 .spell(&lesson.form, &lessons::own_candidates(catalog, lesson)?)
                 .map_err(|cause| lesson.record.invalid(cause))?;
-            Ok::<_, crate::Error>((
-                form,
-                if is_mixed && lesson.record.source.is_none() { WEIGHT_OF_GIVEN } else { 1.0 },
-            ))
+            Ok::<_, crate::Error>((form, if is_mixed && lesson.augmenter().is_none() { WEIGHT_OF_GIVEN } else { 1.0 }))
         };
         let forms: Vec<_> = lessons.iter().map(example).try_collect()?;
         let examples =
             lessons.iter().zip(forms).map(|(lesson, (form, weight))| (lesson.record.question.as_str(), form, weight));
-        let given = lessons.iter().filter(|lesson| lesson.record.source.is_none());
+        let given = lessons.iter().filter(|lesson| lesson.augmenter().is_none());
         // A rewrite repeats the words of its original, which is no second witness to a name.
-        let witnesses = lessons
-            .iter()
-            .copied()
-            .filter(|lesson| lesson.record.source.as_deref() != Some(pgda_augment::Augmenter::Spqr.name()));
+        let witnesses = lessons.iter().copied().filter(|lesson| lesson.augmenter() != Some(Augmenter::Spqr));
         Ok(Self {
             mentions: lessons::mentions(catalog, witnesses)?,
             coverage: Coverage::learn(&examples.collect_vec()),

@@ -35,7 +35,9 @@ impl Settings {
         let emptied =
             is_none.then(|| with(if old.is_array() { Value::Array(Vec::new()) } else { Value::Null }).ok()).flatten();
         let changed = emptied.map_or_else(|| with(value.clone()), Ok).map_err(|cause| fault(&cause))?;
-        *self = Self { device: self.device, memory: self.memory, ..changed };
+        // A number of epochs that was asked for is not cut short.
+        let enough_examples = changed.enough_examples.filter(|_| name_in_all != "train.epochs");
+        *self = Self { device: self.device, memory: self.memory, enough_examples, ..changed };
         Ok(())
     }
 }

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
-use pgda_augment::{Augmenter, Gates};
+use pgda_augment::{Augmenter, Gates, ServerWriter};
 use pgda_decode::BeamSettings;
 use pgda_model::{Adapter, AdapterSettings, Backend, Device, Module, Precision, Template};
 use pgda_refine::{Choice, RefineSettings};
@@ -217,9 +217,12 @@ impl Settings {
     }
 
     /// Refuses settings that could only fail late in a build.
-    pub(crate) fn check(&self) -> Result<()> {
+    pub fn check(&self) -> Result<()> {
         if self.ask.guided && self.spelling != Spelling::Path {
             return Err(Error::Setting("guided decoding needs the path spelling".to_owned()));
+        }
+        if ServerWriter::is_address(&self.writer) {
+            ServerWriter::check_address(&self.writer).map_err(pgda_augment::Error::Writer)?;
         }
         self.ask.beam.check()?;
         Ok(self.train.check()?)

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use itertools::Itertools;
 use pgda_graph::{Hop, Sample, Term, ValueType};
-use pgda_sexpr::{Aggregation, Comparison, Extreme};
+use pgda_sexpr::{Aggregation, Comparison, Extreme, Name};
 use rand::Rng;
 use rand::seq::IndexedRandom;
 use rand_chacha::ChaCha8Rng;
@@ -33,6 +33,8 @@ pub(super) struct Grower<'a> {
     /// The links that start with each hop, against their own direction too.
     by_first_hop: HashMap<Hop, Vec<Link>>,
     askable: Vec<Link>,
+    /// For a class, the others that lie several links away, each with its route.
+    far: HashMap<Name, Vec<(Name, Vec<Link>)>>,
 }
 
 impl<'a> Grower<'a> {
@@ -41,7 +43,7 @@ impl<'a> Grower<'a> {
         let both = askable.iter().flat_map(|&link| [link, link.flipped()]).unique();
         let by_first_hop = both.into_group_map_by(|&link| ways.hops(link).swap_remove(0));
         let (habits, routes) = (Habits::learn(context), Routes::new(ways, context.inputs.schema));
-        Self { context, ways, sayings, rng, habits, routes, by_first_hop, askable }
+        Self { context, ways, sayings, rng, habits, routes, by_first_hop, askable, far: HashMap::new() }
     }
 
     /// One try, which may come to nothing.
@@ -98,7 +100,8 @@ impl<'a> Grower<'a> {
     }
 
     fn size(&self, set: &Set) -> Result<usize, Error> {
-        Ok(self.context.answers(&set.form(self.ways))?.len())
+        let count = self.context.answers(&set.form(self.ways).count())?;
+        Ok(count.first().and_then(|count| count.as_str().parse().ok()).unwrap_or(0))
     }
 
     /// One of `links`, by weight. Few questions start from a number or a date.
@@ -190,8 +193,7 @@ impl<'a> Grower<'a> {
         let ends = self.context.class_of(known, &mut self.rng)?.zip(class);
         let is_obvious = match ends {
             Some((from, to)) => self.routes.plainest(&from, &to) == Some(vec![link]),
-            // A string that many subjects share, such as a country's name, tells its own relation.
-            None => noun.is_some() && self.ways[link.way].gives == ValueType::Text && self.ways.end(link).fan > 1.5,
+            None => noun.is_some() && Sayings::is_from_place(link, self.ways),
         };
         Ok(self.topic(known, link, depth)?.map(|from| Tie { from, silent: Vec::new(), link, is_obvious }))
     }
@@ -241,18 +243,19 @@ impl<'a> Grower<'a> {
     /// Members of another class, by hops that are left unspoken.
     fn by_route(&mut self, known: &Term) -> Grown<(Set, Term)> {
         let from = found!(self.context.class_of(known, &mut self.rng)?);
-        let far = self
-            .sayings
-            .classes()
-            .filter_map(|to| Some((to, self.routes.plainest(&from, to).filter(|route| route.len() > 1)?)));
-        let (to, mut silent) = found!(far.collect_vec().choose(&mut self.rng).cloned());
+        let far = self.far.entry(from.clone()).or_insert_with(|| {
+            let route =
+                |to: &Name| Some((to.clone(), self.routes.plainest(&from, to).filter(|route| route.len() > 1)?));
+            self.sayings.classes().filter_map(route).collect()
+        });
+        let (to, mut silent) = found!(far.choose(&mut self.rng).cloned());
         let mut member = known.clone();
         for &link in &silent {
             member = found!(self.step(&member, link)?);
         }
         let (from, link) = (found!(self.topic(known, silent[0], 2)?), found!(silent.pop()));
         let set = Set {
-            noun: Some(Noun::Class(to.clone())),
+            noun: Some(Noun::Class(to)),
             ties: vec![Tie { from, silent, link, is_obvious: true }],
             ..Set::default()
         };

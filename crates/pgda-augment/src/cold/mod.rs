@@ -6,6 +6,7 @@
 
 mod grow;
 mod habits;
+mod measures;
 mod mention;
 mod phrases;
 mod routes;
@@ -42,7 +43,7 @@ const TRIES_PER_RECORD: usize = 12;
 pub fn cold(inputs: Inputs<'_>, settings: &Settings, seed: u64) -> Result<Augmented, Error> {
     let context = Context::new(inputs, settings)?;
     let ways = Ways::of(&context)?;
-    let wanted = settings.cold.records_for(ways.len(), context.training.len());
+    let wanted = settings.cold.records_for(ways.len(), context.training.len(), inputs.graph.is_remote());
     if wanted == 0 || ways.is_empty() {
         return Ok(Augmented::default());
     }

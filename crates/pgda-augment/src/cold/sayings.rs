@@ -7,6 +7,7 @@ use pgda_graph::{Kinds, ValueType};
 use pgda_sexpr::{Expr, Extreme, Name};
 
 use crate::context::Context;
+use crate::gates::meaning::content_stems;
 use crate::glossary::{class_key, term_form, verb_of};
 use crate::inflect::singular;
 use crate::ways::{Link, Way, Ways, overlap};
@@ -18,6 +19,8 @@ const SORTS: &str =
     "type kind sort category class genre style species breed position role rank job profession occupation trade";
 const PEOPLE: &str =
     "person human agent employee worker staff member manager author customer client user student player";
+const PLACES: &str = "country nation state region province county city town locality location place site continent";
+const AGES: [&str; 2] = ["new late young recent", "old early"];
 const SIZES: [[&str; 2]; 2] = [["large", "big"], ["small", "little"]];
 
 /// A verb phrase such as "is based in".
@@ -30,7 +33,12 @@ pub(super) struct Verb {
     pub is_telling: bool,
 }
 
-#[derive(Default)]
+impl AsRef<str> for Verb {
+    fn as_ref(&self) -> &str {
+        &self.words
+    }
+}
+
 struct Entry {
     nouns: Vec<String>,
     roles: Vec<String>,
@@ -80,14 +88,19 @@ impl Entry {
             .filter_map(|question| Some(question.strip_prefix("How many ")?.split(' ').next()?.to_owned()));
         let plurals = nouns.iter().filter(|noun| singular(noun) != **noun).cloned();
         let is_number = way.gives == ValueType::Number;
+        let is_plain_date = way.gives == ValueType::Date && given.much.is_empty() && given.little.is_empty();
+        let adjectives = if is_plain_date {
+            AGES.map(|words| words.split(' ').map(str::to_owned).collect())
+        } else {
+            [given.much, given.little]
+        };
         let names_sort = |noun: &String| noun.split(' ').any(|word| is_in(SORTS, &singular(word)));
         Self {
             is_verb: verbs.iter().any(|verb| verb.words.ends_with(&way.names[0])),
             is_sort: !way.gives.is_ordered() && way.subjects.fan > 1.5 && nouns.first().is_some_and(names_sort),
             is_measure: way.gives.is_ordered() && !holds_names && !nouns.is_empty(),
             units: counted.chain(plurals).filter(|_| is_number).unique().collect(),
-            adjectives: [given.much, given.little]
-                .map(|words| words.into_iter().map(|word| (word, Kinds::default())).collect()),
+            adjectives: adjectives.map(|words| words.into_iter().map(|word| (word, Kinds::default())).collect()),
             questions: given.questions,
             nouns: nouns.into_iter().unique().collect(),
             roles: roles.into_iter().unique().collect(),
@@ -124,7 +137,7 @@ impl Sayings {
 
     /// A town "is on" an island and "is on" a coast. With no noun to tell, the one with fewer subjects for each object is meant.
     fn share_out_verbs(&mut self, ways: &Ways) {
-        let gist = |verb: &Verb| (crate::gates::meaning::content_stems(&verb.words), verb.is_inverse);
+        let gist = |verb: &Verb| (content_stems(&verb.words), verb.is_inverse);
         for way in 0..ways.len() {
             let finer = ways.rivals(way).filter(|&other| ways[other].subjects.fan < ways[way].subjects.fan);
             let taken = finer.flat_map(|other| self.ways[other].verbs.iter().map(gist)).collect_vec();
@@ -134,12 +147,11 @@ impl Sayings {
 
     /// "Large" goes by area where there is one, and by population otherwise: the judge picks among the measures that claim a word.
     fn share_out_adjectives(&mut self, ways: &Ways, context: &Context<'_>) -> Result<(), Error> {
-        let numbers = (0..ways.len())
-            .filter(|&way| self.ways[way].is_measure && ways[way].gives == ValueType::Number)
-            .collect_vec();
+        let numbers = (0..ways.len()).filter(|&way| self.ways[way].is_measure).collect_vec();
         for (end, sizes) in SIZES.iter().enumerate() {
             for &way in &numbers {
-                let is_only = !ways.rivals(way).any(|other| numbers.contains(&other));
+                let is_number = |way: usize| numbers.contains(&way) && ways[way].gives == ValueType::Number;
+                let is_only = is_number(way) && !ways.rivals(way).any(is_number);
                 let own = &mut self.ways[way].adjectives[end];
                 if is_only && !own.is_empty() || own.iter().any(|(word, _)| sizes.contains(&word.as_str())) {
                     let lacking = sizes
@@ -156,7 +168,13 @@ impl Sayings {
             {
                 for (word, _) in self.ways[a].adjectives[end].clone() {
                     if self.ways[b].adjectives[end].iter().any(|(other, _)| *other == word) {
-                        let meaning = if sizes.contains(&word.as_str()) { "size" } else { &word };
+                        let meaning = if sizes.contains(&word.as_str()) {
+                            "size"
+                        } else if is_in(AGES[end], &word) {
+                            "born or created"
+                        } else {
+                            &word
+                        };
                         let first_wins =
                             context.inputs.likeliest(meaning, &[&ways[a].names[0], &ways[b].names[0]])? == 0;
                         let (winner, loser) = if first_wins { (a, b) } else { (b, a) };
@@ -225,6 +243,17 @@ impl Sayings {
     pub(super) fn is_countable(&self, link: Link, ways: &Ways) -> bool {
         let (end, has_nouns) = (ways.end(link), !self.nouns(link).is_empty());
         ways[link.way].gives == ValueType::Entity && end.fan > 1.5 && (has_nouns || end.noun.is_some())
+    }
+
+    /// Whether a link starts from a place that is a string, which no weightier relation of the same subjects also has.
+    pub(super) fn is_from_place(link: Link, ways: &Ways) -> bool {
+        let own = &ways[link.way];
+        let shares_values =
+            |other: usize| other < link.way && ways[other].pairs.iter().any(|(_, value)| *value == own.pairs[0].1);
+        own.gives == ValueType::Text
+            && link.is_reversed
+            && own.names[0].split(' ').any(|word| is_in(PLACES, word))
+            && !ways.rivals(link.way).any(shares_values)
     }
 
     pub(super) fn is_whereabouts(&self, link: Link) -> bool {

@@ -8,6 +8,7 @@ use super::phrases::{Clause, Members, agreeing, split_preposition, split_verb};
 use super::sayings::Sayings;
 use super::sketch::{Figure, Noun, Set, Sketch, Tie, Topic};
 use super::voice::Voice;
+use crate::gates::meaning::content_stems;
 use crate::inflect::singular;
 use crate::ways::{Ways, overlap};
 use crate::wording::fill;
@@ -22,7 +23,7 @@ pub(super) struct Speaker<'a> {
 impl Speaker<'_> {
     /// `None` where the words at hand do not fit together.
     pub(super) fn question(&mut self, sketch: &Sketch, is_held_out: bool) -> Option<String> {
-        (self.voice.holds_out, self.voice.has_held_out) = (is_held_out, false);
+        (self.voice.holds_out, self.voice.held_out) = (is_held_out, None);
         let text = match sketch {
             Sketch::Members(set) => self.ask_for(set),
             Sketch::Count(set) => self.ask_how_many(set),
@@ -43,7 +44,7 @@ impl Speaker<'_> {
             Sketch::Whether(entity, set) => {
                 let (name, members) = (self.name(entity).text, self.members(set, Some(false))?);
                 match &members.clauses[..] {
-                    [Clause::Does(verb, object)] if !matches!(set.noun, Some(Noun::Sort(..))) => {
+                    [Clause::Does(verb, object)] if !matches!(set.noun, Some(Noun::Sort(..) | Noun::Term(..))) => {
                         Some(format!("{} {object}", inverted(&name, false, verb)?))
                     }
                     _ => Some(format!("is {name} {}", self.phrase(set, Some(false))?.text)),
@@ -51,8 +52,10 @@ impl Speaker<'_> {
             }
         }?;
         let mut letters = text.trim_end_matches('?').chars();
-        let question = letters.next()?.to_uppercase().chain(letters).chain(['?']).collect();
-        (self.voice.has_held_out == is_held_out).then_some(question)
+        let question: String = letters.next()?.to_uppercase().chain(letters).chain(['?']).collect();
+        // A word may have been drawn for a wording that was then given up.
+        let is_said = |word: &String| content_stems(word).iter().all(|stem| content_stems(&question).contains(stem));
+        (self.voice.held_out.as_ref().is_some_and(is_said) == is_held_out).then_some(question)
     }
 
     fn ask_for(&mut self, set: &Set) -> Option<String> {
@@ -129,6 +132,7 @@ impl Speaker<'_> {
         };
         let adjectives = self.sayings.adjectives(link, Extreme::Max, &kinds.unwrap_or_default());
         if !link.is_reversed
+            && self.ways[link.way].gives == ValueType::Number
             && self.voice.chance(0.6)
             && let Some(adjective) = self.voice.word(&adjectives)
         {
@@ -199,7 +203,7 @@ impl Speaker<'_> {
             return Some(format!(
                 "how many {} does {} have",
                 self.described(&members, None),
-                owner.trim_end_matches("'s")
+                owner.strip_suffix("'s")?
             ));
         }
         let all = self.described(&members, None);

@@ -8,14 +8,14 @@ const LONG_LIST: usize = 4;
 
 pub(super) struct Voice {
     rng: ChaCha8Rng,
-    /// Whether to use the words that are kept back, and whether one has been used.
+    /// Whether to use the words that are kept back, and the one that has been.
     pub holds_out: bool,
-    pub has_held_out: bool,
+    pub held_out: Option<String>,
 }
 
 impl Voice {
     pub(super) fn new(seed: u64) -> Self {
-        Self { rng: ChaCha8Rng::seed_from_u64(!seed), holds_out: false, has_held_out: false }
+        Self { rng: ChaCha8Rng::seed_from_u64(!seed), holds_out: false, held_out: None }
     }
 
     pub(super) fn chance(&mut self, probability: f64) -> bool {
@@ -27,10 +27,10 @@ impl Voice {
     }
 
     /// One of a glossary's words, the first most often.
-    pub(super) fn word<'a, T>(&mut self, words: &'a [T]) -> Option<&'a T> {
+    pub(super) fn word<'a, T: AsRef<str>>(&mut self, words: &'a [T]) -> Option<&'a T> {
         let (open, kept_back) = words.split_at(words.len() - usize::from(words.len() >= LONG_LIST));
-        if self.holds_out && !self.has_held_out && !kept_back.is_empty() && self.chance(0.6) {
-            self.has_held_out = true;
+        if self.holds_out && self.held_out.is_none() && !kept_back.is_empty() && self.chance(0.6) {
+            self.held_out = Some(kept_back[0].as_ref().to_owned());
             return kept_back.first();
         }
         // Later words are less apt, and are used less.

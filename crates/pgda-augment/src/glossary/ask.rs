@@ -116,7 +116,7 @@ impl Asker<'_> {
         let questions =
             self.ask(&QUESTIONS, each().map(|(way, grammar)| (!way.loops()).then(|| question(way, grammar))))?;
 
-        let lines = |reply: &Reply| reply.lines().into_iter().map(str::to_owned).collect();
+        let lines = |reply: &Reply| reply.lines().into_iter().take(VERBS.lines).map(str::to_owned).collect();
         for (at, (way, grammar)) in each().enumerate() {
             let written = RelationEntry {
                 nouns: items(&nouns[at], "").into_iter().interleave(items(&sorts[at], "")).collect(),
@@ -149,6 +149,8 @@ fn items(reply: &Reply, beginning: &str) -> Vec<String> {
     let whole = if reply.cut { &reply.text[..reply.text.rfind([',', '\n']).unwrap_or(0)] } else { &reply.text };
     let whole = Reply { text: whole.to_lowercase(), ..Reply::default() };
     let lists = whole.lines().into_iter().filter_map(|line| line.strip_prefix(beginning));
+    // A list is one line with commas, or else an item a line.
+    let lists = lists.take_while_inclusive(|list| !list.contains(',')).take(8);
     lists.flat_map(|list| list.split(',')).map(|item| item.trim().trim_end_matches('.').to_owned()).collect()
 }
 

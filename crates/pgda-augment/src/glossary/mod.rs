@@ -117,6 +117,14 @@ impl Glossary {
     pub(crate) fn complete(context: &Context<'_>, ways: &Ways, seed: u64) -> Result<(Self, Report), Error> {
         let own = context.settings.cold.glossary.as_deref().map(|path| Self::read(path, context.inputs.graph));
         let mut glossary = own.transpose()?.unwrap_or_default();
+        let is_unused = |key: &&String| !ways.are_cut() && ways.iter().all(|way| way.key != **key);
+        if let Some((key, path)) =
+            glossary.relations.keys().find(is_unused).zip(context.settings.cold.glossary.as_ref())
+        {
+            let near: Vec<_> = ways.iter().map(|way| &way.key).filter(|own| own.contains(key.as_str())).collect();
+            let cause = format!("no question can ask for it alone; those that hold it are {near:?}");
+            return Err(Error::Glossary { place: format!("{}, relation `{key}`", path.display()), cause });
+        }
         let report = ask::fill(&mut glossary, context, ways, seed)?;
         Ok((glossary, report))
     }

@@ -48,18 +48,24 @@ impl ServerWriter {
         name.split_once("://").is_some_and(|(scheme, _)| ["http", "https"].contains(&&*scheme.to_lowercase()))
     }
 
+    /// Refuses an address that is malformed, or that may hold a secret.
+    pub fn check_address(address: &str) -> Result<(), WriterError> {
+        Self::check(address).map(drop)
+    }
+
+    fn check(address: &str) -> Result<Uri, WriterError> {
+        let uri: Uri = address.parse().map_err(|_| "its address is not a valid URL")?;
+        if uri.authority().ok_or("its address has no host")?.as_str().contains('@') || uri.query().is_some() {
+            let cause = "its address holds credentials or a query, which would be saved with it";
+            return Err(format!("{cause}; put a key in {}", Self::KEY_VARIABLE).into());
+        }
+        Ok(uri)
+    }
+
     /// A writer for the API at `address`, such as `http://localhost:8000/v1`, with at most `concurrency` requests
     /// in flight. With no `model`, the server is asked for its only one.
     pub fn connect(address: &str, model: Option<&str>, concurrency: usize) -> Result<Self, WriterError> {
-        let uri: Uri = address.parse().map_err(|_| "its address is not a valid URL")?;
-        let host = uri.authority().ok_or("its address has no host")?;
-        if host.as_str().contains('@') || uri.query().is_some() {
-            return Err(format!(
-                "its address holds credentials or a query, which would be saved with it; put a key in {}",
-                Self::KEY_VARIABLE
-            )
-            .into());
-        }
+        let uri = Self::check(address)?;
         let mut config = Agent::config_builder()
             .timeout_global(Some(TIMEOUT))
             .http_status_as_error(false)
@@ -67,7 +73,7 @@ impl ServerWriter {
             .max_idle_connections_per_host(concurrency)
             .user_agent(concat!("pgda/", env!("CARGO_PKG_VERSION")))
             .tls_config(TlsConfig::builder().root_certs(RootCerts::PlatformVerifier).build());
-        let host = host.host().trim_matches(['[', ']']);
+        let host = uri.host().unwrap_or_default().trim_matches(['[', ']']);
         if host == "localhost" || host.parse().is_ok_and(|ip: IpAddr| ip.is_loopback()) {
             // What is meant for this machine must not pass through a proxy.
             config = config.proxy(None);
@@ -110,7 +116,14 @@ impl ServerWriter {
             let answer = self.call("chat/completions", &|| {
                 let field = if self.has_new_limit.load(Relaxed) { "max_completion_tokens" } else { "max_tokens" };
                 Some(json!({ "model": self.model, "messages": request.messages, "temperature": temperature, "seed": request.seed, field: limit }))
-            })?;
+            });
+            let answer = match answer {
+                // The server's context may be too small for that much room.
+                Err(cause) if has_room && !self.reasons.load(Relaxed) && cause.contains("400 Bad Request") => {
+                    return Ok(Reply { cut: true, tokens, ..Reply::default() });
+                }
+                answer => answer?,
+            };
             tokens += answer["usage"]["total_tokens"].as_u64().unwrap_or(0);
             let choice = &answer["choices"][0];
             let message = choice["message"]

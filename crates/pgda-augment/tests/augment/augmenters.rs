@@ -166,7 +166,18 @@ fn a_paraphrased_test_set_keeps_every_record_and_its_id() {
     let writer =
         Scripted(|input: &str| if input == "Who is the mentor of X?" { "Who is X's teacher?" } else { "" }.to_owned());
     let reworded = pgda_augment::paraphrase(world.inputs(&writer), &Settings::default(), 0).unwrap().records;
-    let changed: Vec<_> = reworded.iter().zip(&world.records).filter(|(new, old)| new != old).collect();
+    let changed: Vec<_> =
+        reworded.iter().zip(&world.records).filter(|(new, old)| new.question != old.question).collect();
     let [(new, old)] = changed[..] else { panic!("{changed:?}") };
-    assert_eq!((reworded.len(), new), (90, &Record { question: "Who is Petra Loam's teacher?".into(), ..old.clone() }));
+    assert_eq!(
+        (reworded.len(), new),
+        (
+            90,
+            &Record {
+                question: "Who is Petra Loam's teacher?".into(),
+                notes: vec!["paraphrased".into()],
+                ..old.clone()
+            }
+        )
+    );
 }

@@ -52,7 +52,7 @@ pub enum Command {
     Train(Train),
     /// Runs free beam search alone, and scores the forms
     #[command(after_help = "Example:\n  pgda generate webqsp.pgda --test WebQSP_test.json --out beams.jsonl")]
-    Generate(Generate),
+    Generate(Testing),
     /// Runs a grid of builds and evaluations into tables and plots; the same command goes on after a stop
     #[command(after_help = "Example:\n  pgda ablate examples/plans/table2.toml --data geo --out results")]
     Ablate(Ablate),
@@ -99,13 +99,13 @@ pub struct Train {
 }
 
 #[derive(Args)]
-pub struct Generate {
-    /// The folder that train or build left
+pub struct Testing {
+    /// The folder that build or train left
     pub dir: PathBuf,
-    /// Questions, with their forms if known
+    /// Questions with their answers and forms
     #[arg(long, value_name = "FILE")]
     pub test: PathBuf,
-    /// Keeps lines of {"id", "beams"}
+    /// Keeps a JSON line for each question
     #[arg(long, value_name = "FILE")]
     pub out: Option<PathBuf>,
     /// Prints one JSON object
@@ -132,27 +132,14 @@ pub struct Ask {
 
 #[derive(Args)]
 pub struct Eval {
-    /// The answerer's folder
-    pub dir: PathBuf,
-    /// Questions with their answers, and their forms if known
-    #[arg(long, value_name = "FILE")]
-    pub test: PathBuf,
     /// Takes each question's entities from its record
     #[arg(long)]
     pub oracle: bool,
     /// Never declines: gives the first reading that has answers
     #[arg(long)]
     pub always_answer: bool,
-    /// Keeps every prediction, as JSON lines
-    #[arg(long, value_name = "FILE")]
-    pub out: Option<PathBuf>,
-    /// Prints one JSON object
-    #[arg(long)]
-    pub json: bool,
     #[command(flatten)]
-    pub on: DeviceArgs,
-    #[command(flatten)]
-    pub beam: BeamArgs,
+    pub testing: Testing,
 }
 
 #[derive(Args)]

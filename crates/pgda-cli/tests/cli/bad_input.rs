@@ -100,6 +100,8 @@ fn other_people_s_files_are_left_alone() {
     desk.run("build --graph world.ttl --train train.jsonl --out .", &[]).fails_with(&["left alone"]);
     desk.run("augment spqr --graph world.ttl --train train.jsonl --out train.jsonl", &[]).fails_with(&["left alone"]);
     desk.run("augment spqg --graph world.ttl --out world.ttl", &[]).fails_with(&["left alone"]);
+    desk.run("eval answerer --test test.jsonl --out train.jsonl", &[]).fails_with(&["left alone"]);
+    desk.run("augment spqg --graph world.ttl --out new --report ./new", &[]).fails_with(&["left alone"]);
     desk.run("glossary --graph world.ttl --out train.jsonl", &[]).fails_with(&["left alone"]);
     desk.run("index world.ttl --out train.jsonl", &[]).fails_with(&["left alone"]);
     assert_eq!(desk.read("train.jsonl"), before);

@@ -238,10 +238,9 @@ fn a_graph_with_no_questions_learns_from_its_own_and_takes_a_changed_graph() {
     assert_eq!(ask("What is the postcode of Kettlewick?")["answers"][0]["id"], "P6");
     assert_eq!(ask("What is the motto of Gullhaven?")["status"], "unknown_relation");
 
-    graph(&towns, "emblem");
     desk.run(&format!("update answerer --graph towns.ttl --train-on {}", small.replace("=100", "=40")), &[]).success();
     assert_ne!(weights(), before);
-    assert_eq!(ask("What is the emblem of Larkfield?")["answers"][0]["id"], "v3");
+    assert_eq!(ask("What is the anthem of Larkfield?")["answers"][0]["id"], "v3");
     desk.run("update absent --graph towns.ttl", &[]).fails_with(&["no such folder"]);
     assert!(!desk.path("absent").exists());
 }

@@ -28,6 +28,8 @@ fn a_broken_table_is_refused_with_its_line() {
         ("id,text\n1,Who?", "t, line 1: it is neither JSON nor a table with a column headed `question`"),
         ("id,question\n\n1,Who, then?", "t, line 3: it has 3 cells and the header 2"),
         ("id,question\n1,\"Who?\n2,Why?\n", "t, line 2: a quote is opened and never closed"),
+        ("Question\n\"Who?\nWhy?", "t, line 2: a quote is opened and never closed"),
+        ("id,question,answers\n1,Who, then?,", "t, line 2: it has 4 cells"),
         ("question,form,sexpr\nWho?,a,b", "t, line 1: two columns give `sexpr`"),
         ("id,question\n1,", "t, line 2: no value for `question`"),
     ];

@@ -10,7 +10,8 @@ mod tables;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use pgda::augment::Report;
+use itertools::Itertools;
+use pgda::augment::{Augmented, Report};
 use pgda::data::{Score, write_lines};
 use pgda::model::Device;
 use pgda::{Answerer, Augmenter, Builder, Event, GraphSource, Record, Settings, read_records};
@@ -33,6 +34,8 @@ pub enum News<'a> {
 /// A test set and a way to link it.
 struct Condition {
     name: String,
+    /// Follows the number of questions.
+    remark: String,
     records: Vec<Record>,
     linking: Linking,
 }
@@ -86,7 +89,7 @@ pub fn ablate(
         .clone()
         .filter(|_| plan.paraphrase)
         .map(|test| blank.clone().examples(test).settings(rewording).paraphrase());
-    let conditions = conditions(test, reworded.transpose()?.map(|reworded| reworded.records), plan.oracle);
+    let conditions = conditions(test, reworded.transpose()?, plan.oracle);
 
     let mut outcomes = Vec::new();
     for cell in &plan.cells {
@@ -133,18 +136,13 @@ fn some_of(records: Vec<Record>, most: Option<usize>) -> Vec<Record> {
     (0..count).map(|place| records[place * all / count].clone()).collect()
 }
 
-fn conditions(test: Option<Vec<Record>>, reworded: Option<Vec<Record>>, oracle: bool) -> Vec<Condition> {
-    let sets =
-        [("Test", test), ("Paraphrased", reworded)].into_iter().filter_map(|(name, records)| Some((name, records?)));
+fn conditions(test: Option<Vec<Record>>, reworded: Option<Augmented>, oracle: bool) -> Vec<Condition> {
+    let plain = test.map(|records| ("Test", String::new(), records));
+    let reworded = reworded.map(|new| ("Paraphrased", format!(" ({} reworded)", new.report.records), new.records));
     let linkings = &[("", Linking::Own), (", oracle entities", Linking::Oracle)][..=usize::from(oracle)];
-    let under = |(set, records): (&'static str, Vec<Record>)| {
-        linkings.iter().map(move |&(how, linking)| Condition {
-            name: format!("{set}{how}"),
-            records: records.clone(),
-            linking,
-        })
-    };
-    sets.flat_map(under).collect()
+    let condition =
+        |((set, remark, records), &(how, linking))| Condition { name: format!("{set}{how}"), remark, records, linking };
+    plain.into_iter().chain(reworded).cartesian_product(linkings).map(condition).collect()
 }
 
 /// Each question's score, from the file of an earlier run if that had the same answerer and questions, and no failure.

@@ -155,6 +155,7 @@ impl Plan {
             self.recipe.as_deref().map(str::parse::<Recipe>).transpose()?.unwrap_or_default().into();
         self.settings.iter().chain(&cell.settings).try_for_each(|(name, value)| settings.set(name, value))?;
         settings.train.seed = seed;
+        settings.check()?;
         Ok(settings)
     }
 }

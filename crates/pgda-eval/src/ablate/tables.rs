@@ -40,10 +40,10 @@ pub(super) fn write(
     let path = |ending: &str| folder.join(format!("{}{ending}", plan.name));
     let title = if plan.title.is_empty() { &plan.name } else { &plan.title };
     let (mut page, mut written) = (format!("# {}\n", escaped(title)), vec![path(".md"), path("-counts.csv")]);
-    for (place, Condition { name, records, .. }) in conditions.iter().enumerate() {
+    for (place, Condition { name, remark, records, .. }) in conditions.iter().enumerate() {
         let method = "Intervals are 95% bootstrap ones over questions and seeds; differences are paired.";
         page += &format!(
-            "\n## {name}\n\n{} questions, seeds {:?}. {method}\n\n{}",
+            "\n## {name}\n\n{} questions{remark}, seeds {:?}. {method}\n\n{}",
             records.len(),
             plan.seeds,
             markdown(&compared(outcomes, place))

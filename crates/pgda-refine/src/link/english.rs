@@ -32,6 +32,7 @@ const IRREGULAR: &[(&str, &[&str])] = &[
     ("spanish", &["spain"]),
     ("swiss", &["switzerland"]),
     ("thai", &["thailand"]),
+    ("uk", &["united kingdom"]),
     ("united states", UNITED_STATES),
     ("us", UNITED_STATES),
     ("usa", UNITED_STATES),

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use itertools::Itertools;
-use pgda_augment::HELD_OUT;
+use pgda_augment::{Augmenter, HELD_OUT};
 use pgda_refine::{Catalog, Linker, Links};
 use pgda_sexpr::{Candidate, Expr, Lexicon, Prompt, Role};
 use pgda_train::{Course, Example, Stopping, TrainSettings};
@@ -31,12 +31,15 @@ pub(super) struct Split<'a> {
 impl<'a> Split<'a> {
     /// Holds out given lessons, or written ones if none are given, and the cold start's held-out phrasings.
     pub(super) fn new(given: &'a [Lesson], made: &'a [Lesson], settings: &TrainSettings) -> Self {
-        let (cold, mut written): (Vec<_>, Vec<_>) = made.iter().partition(|lesson| lesson.is_cold());
+        let (cold, mut written): (Vec<_>, Vec<_>) =
+            made.iter().partition(|lesson| lesson.augmenter() == Some(Augmenter::Cold));
         let is_phrasing =
             |lesson: &&Lesson| settings.holdout > 0.0 && lesson.record.notes.iter().any(|note| note == HELD_OUT);
         let (phrasings, cold): (Vec<_>, Vec<_>) = cold.into_iter().partition(is_phrasing);
 
-        let pool = if given.is_empty() { written.clone() } else { given.iter().collect() };
+        // A form that the parser gave cannot show whether the parser is right.
+        let augmented = written.iter().copied().filter(|lesson| lesson.augmenter().is_some());
+        let pool: Vec<_> = if given.is_empty() { augmented.collect() } else { given.iter().collect() };
         let holdout = match settings.stopping {
             Stopping::Rejoin => settings.holdout.min(MOST_FOR_CALIBRATION / pool.len() as f32),
             Stopping::Early { .. } => settings.holdout,

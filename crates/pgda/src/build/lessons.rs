@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use itertools::Itertools;
+use pgda_augment::Augmenter;
 use pgda_data::{Notation, Record, Translator, score_answers};
 use pgda_graph::{Graph, Word, normalize, unless_form_fails, words};
 use pgda_refine::{Catalog, Linker, Mentions};
@@ -65,8 +66,9 @@ impl Lesson {
         self.form.names(Role::Entity).into_iter().map(|name| name.as_str().to_owned()).collect()
     }
 
-    pub(crate) fn is_cold(&self) -> bool {
-        self.record.source.as_deref() == Some(pgda_augment::Augmenter::Cold.name())
+    /// The augmenter that wrote the question, unless a person did.
+    pub(crate) fn augmenter(&self) -> Option<Augmenter> {
+        self.record.source.as_deref()?.parse().ok()
     }
 
     /// The relations and classes of the form. The schema leaves out a class with no instances, and an absent `TC` relation.

@@ -167,6 +167,7 @@ impl<'a> Run<'a> {
             vectors: indexed.and_then(|indexed| indexed.vectors.clone()),
             built_with: serde_json::to_value(settings).map_err(Error::at(self.folder))?,
             settings: ask,
+            untrained: Vec::new(),
             adapter,
         };
         if let Some(calibration) = stages.calibrate(&manifest, &split.held_out)? {

@@ -68,11 +68,17 @@ impl Builder {
         let mut indexed = run.index(&mut stages)?.ok_or(Error::NoExamples)?;
         let changes = Changes::between(&old_schema, &indexed.catalog.schema);
         let mut manifest = Manifest { built_with: old.built_with, ..run.teach(&mut stages, Some(&mut indexed), &[])? };
+        let untrained = old
+            .untrained
+            .iter()
+            .chain(&changes.new_relations)
+            .filter(|iri| indexed.catalog.schema.relation(iri).is_some());
+        manifest.untrained = untrained.unique().cloned().collect();
         let mut site = stages.site;
-        if trains_on && !changes.new_relations.is_empty() {
+        if trains_on && !manifest.untrained.is_empty() {
             let mut learner = builder.clone();
             let cold = &mut learner.settings.augment.cold;
-            cold.relations = changes.new_relations.iter().map(|iri| format!("<{iri}>")).collect();
+            cold.relations = manifest.untrained.drain(..).map(|iri| format!("<{iri}>")).collect();
             cold.records.get_or_insert((RECORDS_PER_RELATION * cold.relations.len()).min(MOST_RECORDS));
             let mut stages = Stages::new(&learner, site);
             manifest.adapter = stages.train_on(&run, &indexed, &manifest)?;

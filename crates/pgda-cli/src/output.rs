@@ -1,0 +1,24 @@
+//! Guarding the files that a command is asked to write.
+
+use std::path::Path;
+
+use crate::Result;
+
+/// Refuses, before any long work, an output that has no folder to go in, or that would replace an input or anything
+/// but an earlier output of its kind. Each line of such a one holds one of the `marks`.
+pub fn check(path: &Path, marks: &[&str], inputs: &[impl AsRef<Path>]) -> Result {
+    let refuse = |cause: &str| Err(format!("{}: {cause}", path.display()).into());
+    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    if !folder.is_dir() || path.exists() && !path.is_file() {
+        return refuse("a file cannot be written there");
+    }
+    let place = |path: &Path| path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
+    if inputs.iter().any(|input| place(input.as_ref()) == place(path)) {
+        return refuse("it is named twice, so it is left alone");
+    }
+    let is_own = |text: String| text.lines().all(|line| marks.iter().any(|mark| line.contains(mark)));
+    if path.exists() && !pgda::data::read_text(path).is_ok_and(is_own) {
+        return refuse("it is not an earlier output of this command, so it is left alone");
+    }
+    Ok(())
+}
