@@ -221,15 +221,9 @@ impl Ways {
             for (hops, share) in paths {
                 let sideways = if hops[0].direction == Direction::Backward { 0.2 } else { 1.0 };
                 let is_named = hops.iter().any(|hop| named.contains(&hop.relation));
-                let usual = demand.get(&hops[0]).map_or(0.0, |demand| demand.sqrt()) + 0.02;
+                let usual = demand.get(&hops[0]).copied().unwrap_or(0.0) + 0.02;
                 let wanted = if is_named { 0.08 * schema.relations().len() as f64 / named.len() as f64 } else { usual };
-                weighed.push((
-                    wanted
-                        * share.sqrt()
-                        * sideways
-                        * (2.0 + relation.triples as f64).ln().min(if demand.is_empty() { f64::MAX } else { 5.0 }),
-                    hops,
-                ));
+                weighed.push((wanted * share.sqrt() * sideways * (2.0 + relation.triples as f64).ln(), hops));
             }
         }
         weighed.sort_by(|a, b| b.0.total_cmp(&a.0));
@@ -310,24 +304,12 @@ impl Ways {
     }
 }
 
-/// For each hop, how likely the training questions' entities, or others of their kinds, are to have it.
-/// A small schema is asked about evenly.
+/// For each hop, the share of the training questions' entities that have it. A small schema is asked about evenly.
 fn demand(context: &Context<'_>) -> Result<HashMap<Hop, f64>, Error> {
     const SMALL: usize = 60;
-    /// What a hop counts for if only the entity's kind has it.
-    const OFFERED: f64 = 0.2;
-    let (graph, schema, mut demand) = (context.inputs.graph, context.inputs.schema, HashMap::new());
-    let topics = context
-        .training
-        .iter()
-        .filter(|_| schema.data_relations().nth(SMALL).is_some())
-        .flat_map(|known| entities(&known.form));
+    let is_large = context.inputs.schema.data_relations().count() > SMALL;
+    let topics = context.training.iter().filter(|_| is_large).flat_map(|known| entities(&known.form));
     let topics = topics.map(|name| Term::iri(name.as_str())).take(400).collect_vec();
-    for (topic, own) in topics.iter().zip(graph.hops_of(&topics)?) {
-        let offered = schema.hops(&schema.kinds_of(graph, topic)?).into_iter().map(|hop| (hop.clone(), OFFERED));
-        for (hop, weight) in own.into_iter().map(|(hop, _)| (hop, 1.0)).chain(offered) {
-            *demand.entry(hop).or_default() += weight / topics.len() as f64;
-        }
-    }
-    Ok(demand)
+    let counts = context.inputs.graph.hops_of(&topics)?.into_iter().flatten().map(|(hop, _)| hop).counts();
+    Ok(counts.into_iter().map(|(hop, count)| (hop, count as f64 / topics.len() as f64)).collect())
 }

@@ -297,8 +297,8 @@ impl<'a> Grower<'a> {
                     set.ties.truncate(before);
                 }
             }
-        } else if depth == 0 && set.noun.is_some() && self.chance(self.habits.rarity * 1.5) {
-            set.except = if self.chance(0.6) && used.is_some() { set.ties.pop() } else { None };
+        } else if depth == 0 && set.noun.is_some() && used.is_some() && self.chance(self.habits.rarity * 4.0) {
+            set.except = set.ties.pop();
             return Ok(set);
         }
         if self.chance(self.habits.superlative * if depth == 0 { 1.0 } else { 1.4 }) {

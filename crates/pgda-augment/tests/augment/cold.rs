@@ -10,6 +10,7 @@ fn cold(world: &World, records: usize, glossary: &str) -> Vec<Record> {
     let path = folder.path().join("glossary.toml");
     std::fs::write(&path, glossary).unwrap();
     (settings.cold.records, settings.cold.glossary) = (Some(records), Some(path));
+    settings.cold.relations.extend(glossary.contains("mentor").then(|| "mentor".to_owned()));
     world.run(Augmenter::Cold, &MUTE, &settings).unwrap().records
 }
 
@@ -26,7 +27,8 @@ fn a_graph_alone_gives_sound_and_distinct_questions_of_every_pattern() {
     let world = bare();
     let records = cold(&world, 1500, "");
     records.iter().for_each(|record| world.assert_sound(record));
-    assert_eq!(records.iter().map(|record| &record.question).collect::<BTreeSet<_>>().len(), 1500);
+    assert_eq!(records.iter().map(|record| &record.question).collect::<BTreeSet<_>>().len(), records.len());
+    assert_eq!(records.iter().filter(|record| record.notes.is_empty()).count(), 1500);
     let patterns = [
         "(COUNT ",
         "(JOIN (R captain) (ARGM",
