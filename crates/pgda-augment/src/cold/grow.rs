@@ -20,6 +20,7 @@ use crate::ways::{Link, Ways};
 
 /// The most sets that lie one inside another.
 const DEEPEST: usize = 4;
+const INSISTENCE: usize = 20;
 
 type Grown<T> = Result<Option<T>, Error>;
 
@@ -29,6 +30,8 @@ pub(super) struct Grower<'a> {
     pub sayings: &'a Sayings,
     pub rng: ChaCha8Rng,
     habits: Habits,
+    /// Whether this try is to have a negation, or one figure for a whole set.
+    insists: bool,
     routes: Routes<'a>,
     /// The links that start with each hop, against their own direction too.
     by_first_hop: HashMap<Hop, Vec<Link>>,
@@ -43,11 +46,29 @@ impl<'a> Grower<'a> {
         let both = askable.iter().flat_map(|&link| [link, link.flipped()]).unique();
         let by_first_hop = both.into_group_map_by(|&link| ways.hops(link).swap_remove(0));
         let (habits, routes) = (Habits::learn(context), Routes::new(ways, context.inputs.schema));
-        Self { context, ways, sayings, rng, habits, routes, by_first_hop, askable, far: HashMap::new() }
+        Self { context, ways, sayings, rng, habits, insists: false, routes, by_first_hop, askable, far: HashMap::new() }
     }
 
     /// One try, which may come to nothing.
     pub(super) fn sketch(&mut self) -> Grown<Sketch> {
+        // Few sets lend themselves to a negation or a sum, so chance alone would give too few to learn from.
+        self.insists = self.chance(self.habits.rarity);
+        let wants_figure = self.chance(0.5);
+        for _ in 0..INSISTENCE {
+            match self.grow()? {
+                any if !self.insists => return Ok(any),
+                Some(sketch @ Sketch::Figure(..)) if wants_figure => return Ok(Some(sketch)),
+                Some(
+                    sketch
+                    @ (Sketch::Members(Set { except: Some(_), .. }) | Sketch::Count(Set { except: Some(_), .. })),
+                ) if !wants_figure => return Ok(Some(sketch)),
+                _ => {}
+            }
+        }
+        Ok(None)
+    }
+
+    fn grow(&mut self) -> Grown<Sketch> {
         let link = found!(self.choose(&self.askable.clone(), 1.0));
         let (subject, object) = found!(self.ways[link.way].pairs.choose(&mut self.rng));
         let (known, wanted) = if link.is_reversed { (object, subject) } else { (subject, object) };
@@ -79,7 +100,7 @@ impl<'a> Grower<'a> {
             && !set.ties[0].is_nested();
         Ok(Some(if is_many && self.chance(self.habits.count) {
             Sketch::Count(set)
-        } else if is_many && self.chance(self.habits.rarity * 5.0) {
+        } else if is_many && self.insists {
             let figures = [
                 Figure::Of(Aggregation::Sum),
                 Figure::Of(Aggregation::Average),
@@ -297,7 +318,7 @@ impl<'a> Grower<'a> {
                     set.ties.truncate(before);
                 }
             }
-        } else if depth == 0 && set.noun.is_some() && used.is_some() && self.chance(self.habits.rarity * 4.0) {
+        } else if depth == 0 && set.noun.is_some() && used.is_some() && self.insists && self.chance(0.5) {
             set.except = set.ties.pop();
             return Ok(set);
         }

@@ -20,7 +20,7 @@ pub(super) struct Habits {
     pub superlative: f64,
     pub comparison: f64,
     pub count: f64,
-    /// Each of a negation, a sum or mean, and a question of yes or no.
+    /// A negation, sum or mean; and again for a question of yes or no.
     pub rarity: f64,
 }
 

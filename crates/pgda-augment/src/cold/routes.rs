@@ -64,6 +64,7 @@ fn explore(ways: &Ways, schema: &Schema, start: &Kinds) -> Vec<Vec<Link>> {
                     && ways.end(next).fan > GROUP
                     && ways.end(last).fan <= GROUP;
                 !is_sideways
+                    && !ways.end(last).is_one
                     && last.way != next.way
                     && !ways[last.way].loops()
                     && !ways[next.way].loops()

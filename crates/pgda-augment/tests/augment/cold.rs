@@ -25,10 +25,10 @@ fn form(record: &Record) -> &str {
 #[test]
 fn a_graph_alone_gives_sound_and_distinct_questions_of_every_pattern() {
     let world = bare();
-    let records = cold(&world, 1500, "");
+    let records = cold(&world, 4000, "");
     records.iter().for_each(|record| world.assert_sound(record));
     assert_eq!(records.iter().map(|record| &record.question).collect::<BTreeSet<_>>().len(), records.len());
-    assert_eq!(records.iter().filter(|record| record.notes.is_empty()).count(), 1500);
+    assert_eq!(records.iter().filter(|record| record.notes.is_empty()).count(), 4000);
     let patterns = [
         "(COUNT ",
         "(JOIN (R captain) (ARGM",
@@ -49,14 +49,14 @@ fn a_graph_alone_gives_sound_and_distinct_questions_of_every_pattern() {
 
 #[test]
 fn a_value_acts_as_a_class_and_a_middle_hop_goes_unspoken() {
-    let records = cold(&bare(), 1500, "");
+    let records = cold(&bare(), 4000, "");
     let has = |says: &str, unsaid: &[&str], part: &str| {
         let is_worded =
             |question: String| question.contains(says) && !unsaid.iter().any(|word| question.contains(word));
         records.iter().any(|record| form(record).contains(part) && is_worded(record.question.to_lowercase()))
     };
     assert!(has("navigators", &["trade"], "(JOIN trade navigator)"));
-    assert!(has("ships", &["town", "port"], "(JOIN home_port (JOIN located_on "));
+    assert!(has("ship", &["town", "located", " on "], "(JOIN home_port (JOIN located_on "));
 }
 
 #[test]
