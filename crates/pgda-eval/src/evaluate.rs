@@ -49,7 +49,7 @@ pub struct Report {
     /// The share that got an answer.
     pub answered: f64,
     /// Of the questions whose entities are known, the share that had all of them among the candidates.
-    /// `None` where nothing is linked, as under the paper's recipe.
+    /// `None` where nothing is linked, as under the paper's recipe, or no record gives its entities.
     pub linked: Option<f64>,
     /// How far confidence is from accuracy: the mean gap over the answers, in ten bands of confidence.
     pub calibration_error: f64,
@@ -129,7 +129,7 @@ pub fn evaluate(
         forms: FormScores::of(trials.iter().map(|trial| trial.forms)),
         answered: share(trials.iter().map(|trial| trial.status == Some(Status::Answered))),
         linked: Some(share(trials.iter().filter_map(|trial| trial.linked)))
-            .filter(|_| answerer.settings.prompt != Prompt::Paper),
+            .filter(|_| answerer.settings.prompt != Prompt::Paper && trials.iter().any(|trial| trial.linked.is_some())),
         calibration_error: calibration_error(&trials),
         skipped,
         median_seconds,
