@@ -4,6 +4,7 @@ writer_vs_llama.py GRAPH TRAIN [SLOTS...]
 
 Both answer ARPE's requests. Each server is timed on a second run, so that its slots hold the shared prompt already.
 The embedded writer's time includes loading the model and reading that prompt; the server's includes neither.
+Put a llama-server that was built for this CPU on the PATH: conda-forge's uses only SSE3, and is several times slower.
 """
 
 import json
