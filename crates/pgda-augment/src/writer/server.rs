@@ -45,7 +45,7 @@ impl ServerWriter {
 
     /// Whether a writer's name is the address of a server.
     pub fn is_address(name: &str) -> bool {
-        name.split_once("://").is_some_and(|(scheme, _)| ["http", "https"].contains(&&*scheme.to_lowercase()))
+        pgda_graph::GraphSource::new(name).is_endpoint()
     }
 
     /// Refuses an address that is malformed, or that may hold a secret.

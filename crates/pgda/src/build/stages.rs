@@ -5,6 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Instant;
 
+use pgda_data::{Record, read_records};
 use pgda_graph::{Conventions, Graph, LabelIndex, Schema};
 use pgda_refine::{Catalog, NameVectors};
 use serde::Serialize;
@@ -47,6 +48,16 @@ impl<'a> Stages<'a> {
         let kept: serde_json::Value = read_json(&self.site.join(&name).join(SUMMARY))?;
         (self.builder.report)(Event::Finished { stage, summary: kept["summary"].as_str().unwrap_or_default(), took });
         Ok(name)
+    }
+
+    /// The `records` with the forms that the stage in the subfolder `name` found. They keep their own places for messages.
+    pub(super) fn with_forms_from(&self, name: &str, records: &[Record]) -> Result<Vec<Record>> {
+        let found = read_records(self.site.join(name).join(RECORDS))?;
+        Ok(found
+            .into_iter()
+            .zip(records)
+            .map(|(found, record)| Record { sexpr: found.sexpr, ..record.clone() })
+            .collect())
     }
 
     pub(super) fn index(&mut self, graph: &Arc<dyn Graph>, table_hash: Option<&str>) -> Result<(String, Catalog)> {

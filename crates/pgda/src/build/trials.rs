@@ -1,7 +1,7 @@
 //! The stages in which a trained parser answers questions: to calibrate its confidence, and to label bare questions.
 
 use itertools::Itertools;
-use pgda_data::{Record, read_records, score_answers, write_lines};
+use pgda_data::{Record, score_answers, write_lines};
 use pgda_graph::unless_form_fails;
 
 use super::lessons::Lesson;
@@ -80,11 +80,6 @@ impl Stages<'_> {
                 ))
             },
         )?;
-        let labelled = read_records(self.site.join(&name).join(RECORDS))?;
-        Ok(labelled
-            .into_iter()
-            .zip(records)
-            .map(|(labelled, record)| Record { sexpr: labelled.sexpr, ..record.clone() })
-            .collect())
+        self.with_forms_from(&name, records)
     }
 }

@@ -193,12 +193,7 @@ impl Stages<'_> {
                 records.len()
             ))
         })?;
-        let solved = read_records(self.site.join(&name).join(RECORDS))?;
-        Ok(solved
-            .into_iter()
-            .zip(records)
-            .map(|(solved, record)| Record { sexpr: solved.sexpr, ..record.clone() })
-            .collect())
+        self.with_forms_from(&name, records)
     }
 }
 
