@@ -12,7 +12,6 @@ use std::fmt;
 
 use serde::{Serialize, Serializer};
 use spargebra::Query;
-use spargebra::algebra::GraphPattern;
 use spargebra::term::{NamedNode, Variable};
 
 pub use print::sparql_string;
@@ -107,12 +106,7 @@ impl SparqlConverter {
         excluded: impl IntoIterator<Item = &'a Name>,
     ) -> Result<SparqlQuery, SparqlError> {
         let excluded = excluded.into_iter().map(|name| self.node(name)).collect::<Result<_, _>>()?;
-        Ok(self.printable(write::query(self, form, excluded)?))
-    }
-
-    /// Makes any algebra print as this converter's queries do: a page of one, for example.
-    pub fn printable(&self, algebra: Query) -> SparqlQuery {
-        SparqlQuery { algebra, prefixes: self.prefixes.clone() }
+        Ok(SparqlQuery { algebra: write::query(self, form, excluded)?, prefixes: self.prefixes.clone() })
     }
 
     /// The form that means what the query does, up to the [`Note`]s.
@@ -166,15 +160,6 @@ impl SparqlQuery {
     /// The algebra.
     pub fn algebra(&self) -> &Query {
         &self.algebra
-    }
-
-    /// The algebra's pattern, with its projection, to wrap as a subquery.
-    pub fn pattern(&self) -> &GraphPattern {
-        let (Query::Select { pattern, .. }
-        | Query::Ask { pattern, .. }
-        | Query::Construct { pattern, .. }
-        | Query::Describe { pattern, .. }) = &self.algebra;
-        pattern
     }
 
     /// Whether the server replies yes or no, not with rows.

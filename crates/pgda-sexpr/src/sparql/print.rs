@@ -1,4 +1,4 @@
-//! Algebra as text that people can read and that Virtuoso and Oxigraph read alike.
+//! The algebra of a form as text that people can read and that Virtuoso and Oxigraph read alike.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -18,11 +18,8 @@ const WIDTH: usize = 100;
 pub(super) fn query(query: &Query, prefixes: &BTreeMap<String, String>) -> String {
     let mut printer = Printer { prefixes, used: BTreeSet::new(), aggregates: Vec::new() };
     let body = match query {
-        Query::Select { dataset, pattern, .. } => {
-            printer.select(pattern, &dataset.as_ref().map_or_else(String::new, |dataset| format!(" {dataset}")))
-        }
-        Query::Ask { dataset: None, pattern, .. } => format!("ASK {}", printer.block(pattern)),
-        Query::Ask { dataset: Some(dataset), pattern, .. } => format!("ASK {dataset} {}", printer.block(pattern)),
+        Query::Select { pattern, .. } => printer.select(pattern),
+        Query::Ask { pattern, .. } => format!("ASK {}", printer.block(pattern)),
         other => return other.to_string(),
     };
     printer.used.iter().map(|&prefix| format!("PREFIX {prefix}: <{}>\n", prefixes[prefix])).chain([body]).collect()
@@ -36,7 +33,7 @@ struct Printer<'a> {
 }
 
 impl Printer<'_> {
-    fn select(&mut self, pattern: &GraphPattern, dataset: &str) -> String {
+    fn select(&mut self, pattern: &GraphPattern) -> String {
         let select = Select::of(pattern);
         let body = self.block(select.body);
         self.aggregates.extend_from_slice(select.aggregates);
@@ -50,9 +47,8 @@ impl Printer<'_> {
             };
         }
         text += if select.columns.is_none_or(<[_]>::is_empty) { " *" } else { "" };
-        text += &format!("{dataset} WHERE {body}");
+        text += &format!(" WHERE {body}");
         text += &clause("GROUP BY", select.group_by.iter().map(Variable::to_string));
-        text += &clause("HAVING", select.having.iter().map(|test| format!("({})", self.expression(test))));
         text += &clause("ORDER BY", select.order.iter().map(|order| self.order(order)));
         text += &clause("LIMIT", select.limit.iter().map(usize::to_string));
         text += &clause("OFFSET", (select.offset > 0).then(|| select.offset.to_string()));
@@ -84,7 +80,7 @@ impl Printer<'_> {
                 }
                 lines.push(self.filter(expr));
             }
-            _ if Select::is_one(pattern) => lines.push(self.select(pattern, "")),
+            _ if Select::is_one(pattern) => lines.push(self.select(pattern)),
             _ => self.elements(pattern, lines),
         }
     }
@@ -134,7 +130,6 @@ impl Printer<'_> {
                 let terms: Vec<_> = bindings.iter().flatten().map(|term| self.ground(term.as_ref())).collect();
                 format!("VALUES {} {{ {} }}", variables[0], terms.join(" "))
             }
-            Graph { name, inner } => format!("GRAPH {name} {}", self.block(inner)),
             _ if matches!(pattern, Filter { .. }) || Select::is_one(pattern) => self.block(pattern),
             _ => pattern.to_string(),
         };
@@ -168,7 +163,6 @@ impl Printer<'_> {
             },
             In(value, list) => format!("{} IN ({})", self.operand(value), self.list(list)),
             Exists(pattern) => format!("EXISTS {}", self.block(pattern)),
-            SameTerm(a, b) => format!("sameTerm({})", self.list([&**a, b])),
             If(a, b, c) => format!("IF({},\n  {})", self.expression(a), self.list([&**b, c])),
             Coalesce(list) => format!("COALESCE({})", self.list(list)),
             FunctionCall(spargebra::algebra::Function::Custom(node), list) => {

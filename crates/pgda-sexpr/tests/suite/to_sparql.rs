@@ -3,9 +3,8 @@
 use std::collections::BTreeSet;
 
 use oxrdf::{Dataset, GraphName, Triple};
-use pgda_sexpr::spargebra::algebra::{GraphPattern, OrderExpression};
-use pgda_sexpr::spargebra::{Query, SparqlParser};
-use pgda_sexpr::{FREEBASE, Role, SparqlConverter, SparqlError, SparqlQuery, Vocabulary};
+use pgda_sexpr::spargebra::SparqlParser;
+use pgda_sexpr::{FREEBASE, Role, SparqlConverter, SparqlError, Vocabulary};
 use spareval::{QueryEvaluator, QueryResults};
 
 use crate::form;
@@ -64,18 +63,6 @@ SELECT DISTINCT ?x WHERE {
   FILTER(?x != :ohio)
 }";
     assert_eq!(query.to_string(), expected);
-}
-
-#[test]
-fn a_query_can_be_wrapped_in_a_page() {
-    let converter = SparqlConverter::for_base(BASE);
-    let query = converter.to_sparql(&form("(JOIN near a)")).unwrap();
-    let expression = vec![OrderExpression::Asc(SparqlQuery::variable().into())];
-    let inner = Box::new(GraphPattern::OrderBy { inner: Box::new(query.pattern().clone()), expression });
-    let pattern = GraphPattern::Slice { inner, start: 1, length: Some(1) };
-    let page = converter.printable(Query::Select { dataset: None, pattern, base_iri: None });
-    let triples = ["b", "c", "d"].map(|x| Triple::new(node(x), node("near"), node("a")));
-    assert_eq!(run(&page.to_string(), &triples), BTreeSet::from([format!("<{BASE}c>")]));
 }
 
 #[test]

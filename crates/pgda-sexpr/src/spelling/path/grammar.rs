@@ -325,20 +325,16 @@ impl Grammar {
         })
     }
 
-    pub(super) fn path(&self) -> &[Relation] {
+    fn path(&self) -> &[Relation] {
         match &self.state {
             State::Open(step) | State::Path(step, _) => &step.path,
             _ => &[],
         }
     }
 
-    pub(super) fn nesting(&self) -> usize {
-        self.outer.len()
-    }
-
     pub(super) fn is_within_limits(&self) -> bool {
         let sets = self.outer.iter().filter_map(|waiting| waiting.set.as_ref()).chain(&self.set);
-        self.nesting().max(self.path().len()) <= MAX_DEPTH
+        self.outer.len().max(self.path().len()) <= MAX_DEPTH
             && self.set.as_ref().is_none_or(Expr::is_within_limits)
             && sets.map(Expr::operators).sum::<usize>() <= MAX_OPERATORS
     }

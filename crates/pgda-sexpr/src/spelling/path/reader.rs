@@ -6,7 +6,7 @@ use super::grammar::Grammar;
 use super::scan::{Scan, Scanner};
 use super::{Lexeme, Next, Slot};
 use crate::error::shallower;
-use crate::{Expr, ParseError, Relation};
+use crate::{Expr, ParseError};
 
 /// Reads the path spelling lexeme by lexeme, or from pieces of text. See the [module](super) for an example.
 ///
@@ -41,16 +41,6 @@ impl Reader {
     /// its steps so far lead to. `None` if they may be any nodes.
     pub fn origin(&self) -> Option<Expr> {
         self.grammar.origin()
-    }
-
-    /// The steps so far of the path that is being read, or that the last lexeme could have ended.
-    pub fn path(&self) -> &[Relation] {
-        self.grammar.path()
-    }
-
-    /// How many branches and parentheses are open.
-    pub fn nesting(&self) -> usize {
-        self.grammar.nesting()
     }
 
     /// The text fed since the last whole lexeme.
