@@ -1,22 +1,18 @@
-//! Whole results from an endpoint, or none: paging past caps, and a cache of what was whole.
+//! Whole results from an endpoint, or none: pages past its caps, and caches only what was whole.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::time::{Duration, Instant};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Instant;
 
 use pgda_sexpr::{Literal, LiteralKind, XSD};
 
+use super::cache::{Cache, Rows};
 use super::http::{CONNECTIONS, Connection, Reply};
 use crate::{Options, Result, Sample, Term};
 
-const CACHE_LIFE: Duration = Duration::from_secs(600);
-const CACHE_BYTES: usize = 128 << 20;
 /// The most rows that are fetched by paging.
 const MOST_ROWS: u64 = 5_000_000;
-
-/// Sorted and distinct.
-pub(super) type Rows = Arc<Vec<Vec<Term>>>;
 
 /// A query that gives distinct rows, with a value in every column.
 #[derive(Clone, Default)]
@@ -43,20 +39,14 @@ impl Select {
     }
 }
 
-#[derive(Default)]
-struct Cache {
-    entries: HashMap<String, (Instant, Rows)>,
-    bytes: usize,
-}
-
 pub(super) struct Client {
     pub connection: Connection,
-    cache: Mutex<Cache>,
+    cache: Cache,
 }
 
 impl Client {
     pub fn new(url: &str, options: &Options) -> Result<Self> {
-        Ok(Self { connection: Connection::new(url, options)?, cache: Mutex::default() })
+        Ok(Self { connection: Connection::new(url, options)?, cache: Cache::default() })
     }
 
     /// Runs a job for each item, several at a time, and stops at a failure. These are plain threads,
@@ -171,23 +161,12 @@ impl Client {
     }
 
     fn cached(&self, text: &str, fetch: impl FnOnce() -> Result<Vec<Vec<Term>>>) -> Result<Rows> {
-        if let Some((_, rows)) = self.cache().entries.get(text).filter(|(since, _)| since.elapsed() < CACHE_LIFE) {
-            return Ok(rows.clone());
+        if let Some(rows) = self.cache.get(text, Instant::now()) {
+            return Ok(rows);
         }
         let rows = Arc::new(Sample::ALL.of(fetch()?));
-        let bytes =
-            text.len() + rows.iter().flatten().map(|term| size_of::<Term>() + term.as_str().len()).sum::<usize>();
-        let mut cache = self.cache();
-        if cache.bytes + bytes > CACHE_BYTES {
-            *cache = Cache::default();
-        }
-        cache.bytes += bytes;
-        cache.entries.insert(text.to_owned(), (Instant::now(), rows.clone()));
+        self.cache.put(text, rows.clone(), Instant::now());
         Ok(rows)
-    }
-
-    fn cache(&self) -> MutexGuard<'_, Cache> {
-        self.cache.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 

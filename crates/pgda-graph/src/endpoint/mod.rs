@@ -1,6 +1,7 @@
 //! A graph behind a SPARQL 1.1 endpoint.
 
 mod batch;
+mod cache;
 mod client;
 mod http;
 
@@ -74,7 +75,7 @@ impl Endpoint {
     }
 
     /// Every IRI of a small graph.
-    fn all_iris(&self) -> Result<Option<client::Rows>> {
+    fn all_iris(&self) -> Result<Option<cache::Rows>> {
         let anywhere = "{ ?iri ?p ?o } UNION { ?s ?iri ?o } UNION { ?s ?p ?iri }";
         let filter = format!("FILTER(isIRI(?iri) && !STRSTARTS(STR(?iri), \"{SERVER_NAMESPACE}\"))");
         let select = Select::new(&["iri"], format!("SELECT DISTINCT ?iri WHERE {{ {anywhere} {filter} }}"));

@@ -6,7 +6,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::time::Duration;
 
-use pgda_graph::{Endpoint, Error, Graph, Options, Result, Term};
+use pgda_graph::{Endpoint, Error, Graph, Hop, Options, Result, Sample, Term};
+use pgda_sexpr::Literal;
 use serde_json::json;
 
 /// A status line with any headers, and a body.
@@ -88,6 +89,22 @@ fn only_whole_results_are_cached() {
         assert!(matches!(rivers(&endpoint), Err(Error::Incomplete { .. })));
     }
     assert_eq!([rivers(&endpoint).unwrap().len(), rivers(&endpoint).unwrap().len(), requests.load(SeqCst)], [7, 7, 3]);
+}
+
+#[test]
+fn a_new_label_is_looked_up_live_and_a_recent_one_in_the_cache() {
+    // The graph gains a river after the first request.
+    let (endpoint, requests) = scripted(30.0, |query, number| {
+        let has_it = number > 0 && query.contains("\"Newbeck\"@en");
+        ("200 OK", rows(0..usize::from(has_it)).replace("\"x\"", "\"far\""))
+    });
+    let named = |label| {
+        let (label, hop) = (Term::Literal(Literal::tagged(label, "en")), Hop::backward("http://a/flows_as"));
+        endpoint.neighbours(&label, &hop, Sample::new(4, 0)).unwrap()
+    };
+    let river = vec![Term::iri("http://a/river000")];
+    assert_eq!(["Oldbeck", "Newbeck", "Oldbeck", "Newbeck"].map(named), [vec![], river.clone(), vec![], river]);
+    assert_eq!(requests.load(SeqCst), 2);
 }
 
 #[test]
