@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::io::BufRead;
 use std::path::Path;
 
-use pgda_sexpr::{FREEBASE, Literal, LiteralKind, SparqlConverter, Vocabulary, XSD};
+use pgda_sexpr::{FREEBASE, Literal, LiteralKind, Magnitude, SparqlConverter, Vocabulary, XSD};
 use serde::{Deserialize, Serialize};
 
 use crate::{Error, Result, read};
@@ -169,7 +169,9 @@ impl Conventions {
             vocabulary.label_relations = options.label_relations.iter().map(required).collect::<Result<_>>()?;
         }
         if let Some(now) = &options.now {
-            Literal::bare(now).ok_or_else(|| Error::InvalidDate(now.clone()))?;
+            // `20240131` would be read as a year.
+            let is_date = |date: &Magnitude| date.precision() > 0 || now.len() == 4 && now.parse::<u16>().is_ok();
+            Magnitude::of(now).filter(is_date).ok_or_else(|| Error::InvalidDate(now.clone()))?;
             vocabulary.now = Some(now.clone());
         }
 

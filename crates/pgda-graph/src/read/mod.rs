@@ -3,6 +3,7 @@
 mod by_line;
 mod chunks;
 mod lines;
+mod local_values;
 mod rdf;
 mod table;
 

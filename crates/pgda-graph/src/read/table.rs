@@ -10,6 +10,7 @@ use pgda_sexpr::{FREEBASE, Literal};
 use unicode_normalization::UnicodeNormalization;
 
 use super::by_line::ByLine;
+use super::local_values::is_local_value;
 use super::{Input, RawTerm, Sink};
 use crate::{Error, Result};
 
@@ -144,13 +145,18 @@ pub(super) fn read(input: &Input, sink: &mut impl Sink) -> Result<()> {
     let (mut numeral_lead, mut ids_are_numerals) = (HashMap::<String, i64>::new(), true);
     layout.visit_rows(input, super::open_text(input.path, &|_| ())?, |_, [subject, relation, object]| {
         ids_are_numerals = ids_are_numerals && Literal::bare(subject).is_some();
-        *numeral_lead.entry(relation.to_owned()).or_default() += if Literal::bare(object).is_some() { 1 } else { -1 };
+        let is_numeral = Literal::bare(object).is_some() || is_local_value(object);
+        *numeral_lead.entry(relation.to_owned()).or_default() += if is_numeral { 1 } else { -1 };
         Ok(())
     })?;
 
     layout.visit_rows(input, input.open()?, |line, cells @ [_, relation, object]| {
         let holds_values = !ids_are_numerals && numeral_lead.get(relation).is_some_and(|&lead| lead > 0);
         let datatype = Literal::bare(object).filter(|_| holds_values).map(|value| value.datatype());
+        if holds_values && datatype.is_none() && is_local_value(object) {
+            let cause = format!("`{object}` cannot be compared; write a number as 1250.5, and a date as YYYY-MM-DD");
+            return Err(input.error(line, cause));
+        }
         let iris = cells.map(|name| {
             let unwrapped = name.strip_prefix('<').and_then(|name| name.strip_suffix('>')).unwrap_or(name);
             let is_iri = unwrapped.contains("://") && NamedNodeRef::new(unwrapped).is_ok();

@@ -93,6 +93,20 @@ fn tables_are_read_as_people_save_them() {
 }
 
 #[test]
+fn a_value_in_a_local_spelling_is_refused_and_not_taken_for_a_name() {
+    let table = |object| format!("kite;crew;9\nkite;mark;{object}\n");
+    for value in ["1,250.5", "1250,5", "23/11/1956", "11/23/56", "23.11.1956", "1956/11/23", "Nov 23, 1956"] {
+        let error = open("kb.csv", table(value)).unwrap_err().to_string();
+        assert!(error.contains(&format!("line 2: `{value}` cannot be compared")), "{error}");
+    }
+    for name in ["1.2.3", "12-34-5678", "20,000 Leagues", "Apollo 11 1969"] {
+        assert_eq!(open("kb.csv", table(name)).unwrap().len(), 2);
+    }
+    let titles = open("kb.tsv", "ada\twrote\t11/22/63\nada\twrote\tTides\n").unwrap();
+    assert_eq!(answers(&titles, "(COUNT (JOIN (R wrote) ada))").unwrap(), ["2"]);
+}
+
+#[test]
 fn freebase_dumps_load_or_name_the_bad_line() {
     let old = "@prefix ns: <http://rdf.freebase.com/ns/>.\nns:m.01\tns:film.film.genre\tns:m.02.\n";
     assert_eq!(
@@ -188,6 +202,10 @@ fn options_set_the_conventions() {
     let store = Store::open_with(&path, &options, &|_, _| ()).unwrap();
     assert_eq!(store.labels(&store.execute(&"Person".parse().unwrap()).unwrap()).unwrap(), ["Anne"]);
     assert_eq!(answers(&store, "(JOIN (R isA) ann)").unwrap(), ["Robot"]);
+    for (now, is_date) in [("2024-01-31", true), ("2024", true), ("20240131", false), ("31.1", false)] {
+        let dated = Store::open_with(&path, &Options { now: Some(now.into()), ..options.clone() }, &|_, _| ());
+        assert_eq!(matches!(dated, Err(Error::InvalidDate(_))), !is_date, "{now}");
+    }
     let mistyped = Options { type_relation: Some(":isa".into()), ..options };
     assert!(matches!(Store::open_with(&path, &mistyped, &|_, _| ()), Err(Error::Unknown { .. })));
 }
