@@ -1,6 +1,5 @@
 //! The one trait that every back end implements.
 
-use std::collections::BTreeSet;
 use std::path::Path;
 use std::slice::from_ref;
 
@@ -9,7 +8,7 @@ use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 use serde::{Deserialize, Serialize};
 
-use crate::{Conventions, Direction, GraphSource, Hop, Result, Term, labels, names, sparql};
+use crate::{Conventions, GraphSource, Hop, Result, Term, labels, names, sparql};
 
 /// Hears how much of a job is done, and how much there is. It may be called from any thread.
 pub type Progress<'a> = &'a (dyn Fn(u64, u64) + Sync);
@@ -227,12 +226,6 @@ pub trait Graph: Send + Sync {
     /// One node's [hops](Self::hops_of).
     fn hops(&self, node: &Term) -> Result<Vec<(Hop, u64)>> {
         Ok(self.hops_of(from_ref(node))?.remove(0))
-    }
-
-    /// The sorted relations that leave a set (forward) or enter it (backward).
-    fn relations_of(&self, set: &[Term], direction: Direction) -> Result<Vec<String>> {
-        let hops = self.hops_of(set)?.into_iter().flatten().filter(|(hop, _)| hop.direction == direction);
-        Ok(hops.map(|(hop, _)| hop.relation).collect::<BTreeSet<_>>().into_iter().collect())
     }
 
     /// One node's [neighbours](Self::neighbours_of).

@@ -16,8 +16,6 @@ pub struct Walk {
     pub nodes: Vec<Term>,
     /// The hops, from the start on.
     pub hops: Vec<Hop>,
-    /// For each hop, whether it arrives at a mediator.
-    pub mediated: Vec<bool>,
 }
 
 impl Walk {
@@ -41,8 +39,6 @@ pub enum Ending {
     Entity,
     /// At a literal.
     Value,
-    /// At either of those.
-    EntityOrValue,
     /// Anywhere.
     Anywhere,
 }
@@ -101,7 +97,7 @@ impl<'a> Walker<'a> {
             limit: sample.limit,
             random: ChaCha8Rng::seed_from_u64(sample.seed),
             calls_left: sample.limit.saturating_mul(directions.len() * CALLS_PER_HOP),
-            walk: Walk { nodes: vec![start.clone()], hops: Vec::new(), mediated: Vec::new() },
+            walk: Walk { nodes: vec![start.clone()], hops: Vec::new() },
         };
         let (mut root, mut walks) = (Fork { node: start.clone(), branches: None }, Vec::new());
         while walks.len() < sample.limit
@@ -138,11 +134,9 @@ impl Search<'_> {
             let next = self.random.random_range(0..forks.len());
             self.walk.nodes.push(forks[next].node.clone());
             self.walk.hops.push(hop.clone());
-            self.walk.mediated.push(self.walker.schema.leads_to_mediator(hop));
             let found = self.descend(&mut forks[next])?;
             self.walk.nodes.pop();
             self.walk.hops.pop();
-            self.walk.mediated.pop();
             if found.is_some() {
                 return Ok(found);
             }
@@ -180,7 +174,6 @@ impl Search<'_> {
             (false, _) => next.as_literal().is_none(),
             (true, Ending::Entity) => next.as_iri().is_some(),
             (true, Ending::Value) => next.as_literal().is_some(),
-            (true, Ending::EntityOrValue) => !matches!(next, Term::Blank(_)),
             (true, Ending::Anywhere) => true,
         };
         let nodes = self.walker.graph.neighbours(node, hop, sample)?.into_iter();

@@ -149,7 +149,8 @@ impl LabelIndex {
     /// The nodes with a name within `edits` (at most 3) of this one, nearest and then commonest
     /// first. An edit adds, drops or changes a letter, or swaps two neighbours.
     pub fn near(&self, name: &str, edits: usize, limit: usize) -> Result<Vec<Match>> {
-        let mut found = self.search(&self.name_keys, name, edits);
+        let keys = self.keys(&self.name_keys).filter(|_| name.len() <= LONGEST_NAME);
+        let mut found = keys.map(|keys| near::search(&keys, name, edits.min(MOST_EDITS))).unwrap_or_default();
         found.sort_unstable_by_key(|&(name, distance)| (distance, name));
         self.matches(found.into_iter().map(|(name, distance)| (name as usize, distance)), limit)
     }
@@ -182,31 +183,12 @@ impl LabelIndex {
         self.matches(table.get(initials).into_iter().flatten().map(|&name| (name, 0)), limit)
     }
 
-    /// How many names hold this word.
-    pub fn word_frequency(&self, word: &str) -> Result<usize> {
-        self.file.checked(Ok(self.names_with(word).len()))
-    }
-
-    /// The words of any name within `edits` (at most 3) of this one, with their distances, nearest first.
-    pub fn near_words(&self, word: &str, edits: usize) -> Vec<(String, usize)> {
-        let mut found = self.search(&self.word_keys, word, edits);
-        found.sort_unstable_by_key(|&(word, distance)| (distance, word));
-        let keys = self.keys(&self.word_keys);
-        let spelled = |(word, distance)| Some((String::from_utf8(keys.as_ref()?.get_key(word)?).ok()?, distance));
-        found.into_iter().filter_map(spelled).collect()
-    }
-
     fn keys(&self, section: &Range<usize>) -> Option<Fst<&[u8]>> {
         Fst::new(self.file.bytes_again(section.clone())).ok()
     }
 
     fn number(&self, section: &Range<usize>, key: &str) -> Option<usize> {
         Some(self.keys(section)?.get(key)?.value() as usize)
-    }
-
-    fn search(&self, section: &Range<usize>, text: &str, edits: usize) -> Vec<(u64, usize)> {
-        let keys = self.keys(section).filter(|_| text.len() <= LONGEST_NAME);
-        keys.map(|keys| near::search(&keys, text, edits.min(MOST_EDITS))).unwrap_or_default()
     }
 
     fn names_with(&self, word: &str) -> Range<usize> {

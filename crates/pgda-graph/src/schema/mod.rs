@@ -149,7 +149,7 @@ impl Schema {
         };
         for hop in own {
             let having = &self.lookup().hops[hop as usize].1;
-            if having.intersection(&kinds).is_empty() {
+            if !having.overlaps(&kinds) {
                 kinds = kinds
                     .union(&having.places().max_by_key(|&kind| self.kinds[kind].having(hop)).into_iter().collect());
             }

@@ -94,6 +94,11 @@ impl Kinds {
         self.0.iter().map(|&place| place as usize)
     }
 
+    /// Whether some kind is in both sets.
+    pub fn overlaps(&self, other: &Self) -> bool {
+        self.0.iter().any(|place| other.0.binary_search(place).is_ok())
+    }
+
     /// The kinds in either set.
     #[must_use]
     pub fn union(&self, other: &Self) -> Self {

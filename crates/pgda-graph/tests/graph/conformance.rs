@@ -112,11 +112,11 @@ fn labels(graph: &dyn Graph, freebase: &dyn Graph) {
 
 fn edges(graph: &dyn Graph) {
     assert!(graph.relations().unwrap().contains(&(iri("borders"), 4)));
-    assert_eq!(
-        graph.relations_of(&[node("hut"), node("twin")], Forward).unwrap(),
-        ["beds", "in", "shelf", "stock"].map(iri)
-    );
-    assert_eq!(graph.relations_of(&[node("dunwick")], Backward).unwrap(), ["P36", "at"].map(iri));
+    let hops = |name, direction| -> Vec<_> {
+        let all = graph.hops(&node(name)).unwrap().into_iter();
+        all.filter(|(hop, _)| hop.direction == direction).map(|(hop, _)| hop.relation).collect()
+    };
+    assert_eq!(hops("dunwick", Backward), ["P36", "at"].map(iri));
     assert_eq!(graph.degree(&node("westmark")).unwrap(), 6);
     assert_eq!(graph.hops(&node("nowhere")).unwrap(), []);
     assert_eq!(graph.hops(&Term::iri("not an IRI>")).unwrap(), []);
@@ -188,7 +188,10 @@ fn walks(graph: &dyn Graph, schema: &Schema) {
     let through_blanks = walker.walks(&node("quay"), &[Backward, Backward], Sample::new(50, 1)).unwrap();
     let mut forms: Vec<_> = through_blanks
         .iter()
-        .map(|walk| (graph.shorten(&walk.form_back().unwrap()).unwrap().to_string(), walk.mediated[0]))
+        .map(|walk| {
+            let form = graph.shorten(&walk.form_back().unwrap()).unwrap();
+            (form.to_string(), schema.leads_to_mediator(&walk.hops[0]))
+        })
         .collect();
     forms.sort();
     let expected = [

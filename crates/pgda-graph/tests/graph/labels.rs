@@ -44,8 +44,7 @@ fn names_are_found_whole_with_typos_and_by_their_words() {
     assert_eq!(labels(index.with_words(&["ellery", "port"], 9)), ["Port Ellery"]);
     assert_eq!(labels(index.with_words(&["port"], 1)), ["Port Ellery"]);
     assert!(labels(index.with_words(&["port", "royal"], 9)).is_empty());
-    assert_eq!(index.near_words("elery", 1), [("ellery".to_owned(), 1), ("emery".to_owned(), 1)]);
-    assert_eq!((index.word_frequency("port").unwrap(), index.most_words(), index.len()), (2, 2, 4));
+    assert_eq!((index.most_words(), index.len()), (2, 4));
 }
 
 #[test]
