@@ -49,14 +49,17 @@ pub fn paraphrase(inputs: Inputs<'_>, settings: &Settings, seed: u64) -> Result<
     let mut all = Settings { share: None, max_records: None, ..settings.clone() };
     (all.spqr.rewrites, all.spqr.patterns, all.spqr.max_requests) = (3, None, None);
     let Augmented { records: rewrites, report } = spqr(inputs, &all, seed)?;
-    let by_id: BTreeMap<_, _> = rewrites.iter().rev().filter_map(|new| Some((new.id.split_once(OF)?.1, new))).collect();
+    // Records from two files can share an id.
+    let by_original: BTreeMap<_, _> =
+        rewrites.iter().rev().filter_map(|new| Some(((new.id.split_once(OF)?.1, &new.sexpr), new))).collect();
     let reworded = |old: &Record| {
-        let (new, note) = by_id.get(old.id.as_str()).map_or((old, "not paraphrased"), |&new| (new, "paraphrased"));
+        let rewrite = by_original.get(&(old.id.as_str(), &old.sexpr));
+        let (new, note) = rewrite.map_or((old, "not paraphrased"), |&new| (new, "paraphrased"));
         Record { question: new.question.clone(), notes: [&old.notes[..], &[note.to_owned()]].concat(), ..old.clone() }
     };
     Ok(Augmented {
         records: inputs.records.iter().map(reworded).collect(),
-        report: Report { records: by_id.len(), ..report },
+        report: Report { records: by_original.len(), ..report },
     })
 }
 

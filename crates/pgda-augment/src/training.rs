@@ -24,15 +24,23 @@ impl<'a> Known<'a> {
         let Some(written) = record.form()? else { return Ok(None) };
         let Some(form) = unless_form_fails(graph.resolve(&written))? else { return Ok(None) };
         let mut labels = Vec::new();
-        for (entity, as_written) in entities(&form).into_iter().zip(entities(&written)) {
+        // A name that is written as a class may turn out an entity, so all names are paired, whatever their role.
+        let spellings = all_names(&form).into_iter().zip(all_names(&written)).into_group_map();
+        for entity in entities(&form) {
             let node = Term::iri(entity.as_str());
             let mut names = graph.aliases(&node)?;
             names.push(graph.label(&node)?);
-            names.extend(record.label(as_written).map(str::to_owned));
+            names.extend(spellings[entity].iter().find_map(|name| record.label(name)).map(str::to_owned));
             labels.push((entity.clone(), names));
         }
         Ok(Some(Self { record, masked: mask(&record.question, &form, &labels), form }))
     }
+}
+
+fn all_names(form: &Expr) -> Vec<&Name> {
+    let mut names = Vec::new();
+    form.visit_names(|_, name| names.push(name));
+    names
 }
 
 /// The distinct entities of a form, in written order.

@@ -80,11 +80,15 @@ fn the_writer_never_sees_a_label() {
         seen.borrow_mut().push_str(input);
         String::new()
     });
-    let world = World::isles();
+    let mut world = World::isles();
+    // The first entity stands where a class might.
+    let sexpr = Some("(ASK (AND petra_loam (JOIN mentor caspar_reed)))".to_owned());
+    world.records.push(Record { sexpr, ..Record::new("both", "Did Caspar Reed teach Petra Loam?") });
     let mut settings = uncapped();
     settings.cold.records = Some(20);
     Augmenter::ALL.iter().for_each(|&augmenter| drop(world.run(augmenter, &spy, &settings).unwrap()));
     let labels = world.records.iter().flat_map(|record| record.entities.values());
+    assert!(seen.borrow().contains("Did Y teach X?"));
     assert!(labels.chain([&"Kettle".to_owned()]).all(|label| !seen.borrow().contains(label.as_str())));
 }
 
@@ -162,7 +166,9 @@ fn faults_are_errors_that_name_their_cause() {
 
 #[test]
 fn a_paraphrased_test_set_keeps_every_record_and_its_id() {
-    let world = World::isles();
+    let mut world = World::isles();
+    // Another record has the id of the one that is reworded.
+    world.records[0].id = "train-19".into();
     let writer =
         Scripted(|input: &str| if input == "Who is the mentor of X?" { "Who is X's teacher?" } else { "" }.to_owned());
     let reworded = pgda_augment::paraphrase(world.inputs(&writer), &Settings::default(), 0).unwrap().records;
