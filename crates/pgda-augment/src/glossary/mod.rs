@@ -101,15 +101,17 @@ impl Glossary {
         for (term, form) in &glossary.terms {
             term_form(form, graph).map_err(|cause| fault(&format!(", term `{term}`"), &cause))?;
         }
-        for (key, entry) in std::mem::take(&mut glossary.classes) {
-            let short = term_form(&key, graph).and_then(|class| Ok(graph.shorten(&class)?));
-            glossary
-                .classes
-                .insert(short.map_err(|cause| fault(&format!(", class `{key}`"), &cause))?.to_string(), entry);
+        for (key, mut entry) in std::mem::take(&mut glossary.classes) {
+            tidy(&mut entry.nouns);
+            let added = shortest_class(&key, graph).and_then(|short| add_once(&mut glossary.classes, short, entry));
+            added.map_err(|cause| fault(&format!(", class `{key}`"), &cause))?;
         }
-        for (key, entry) in std::mem::take(&mut glossary.relations) {
-            let checked = entry.check().and_then(|()| shortest_key(&key, graph));
-            glossary.relations.insert(checked.map_err(|cause| fault(&format!(", relation `{key}`"), &cause))?, entry);
+        for (key, mut entry) in std::mem::take(&mut glossary.relations) {
+            let RelationEntry { nouns, roles, verbs, much, little, questions } = &mut entry;
+            [nouns, roles, verbs, much, little, questions].into_iter().for_each(tidy);
+            let short = entry.check().and_then(|()| shortest_key(&key, graph));
+            let added = short.and_then(|short| add_once(&mut glossary.relations, short, entry));
+            added.map_err(|cause| fault(&format!(", relation `{key}`"), &cause))?;
         }
         Ok(glossary)
     }
@@ -138,6 +140,26 @@ pub(crate) fn term_form(text: &str, graph: &dyn Graph) -> Result<Expr, Cause> {
 
 pub(crate) fn class_key(class: &ClassInfo, graph: &dyn Graph) -> Result<String, Error> {
     Ok(graph.shorten(&Expr::class(Name::iri(&class.iri)))?.to_string())
+}
+
+/// Drops stray spaces and empty words, which would go into questions as they stand.
+fn tidy(words: &mut Vec<String>) {
+    *words = words.iter().map(|word| word.trim().to_owned()).filter(|word| !word.is_empty()).collect();
+}
+
+fn add_once<T>(entries: &mut BTreeMap<String, T>, key: String, entry: T) -> Result<(), Cause> {
+    match entries.insert(key.clone(), entry) {
+        Some(_) => Err(format!("`{key}` has two entries, under different names").into()),
+        None => Ok(()),
+    }
+}
+
+/// A class's key as [`class_key`] gives it.
+fn shortest_class(key: &str, graph: &dyn Graph) -> Result<String, Cause> {
+    match graph.shorten(&key.parse()?)? {
+        class @ Expr::Class(_) => Ok(class.to_string()),
+        _ => Err("it is not a class; words for any other set go under `terms`".into()),
+    }
 }
 
 /// A relation's key as [`Way::key`] has it.

@@ -51,6 +51,8 @@ fn a_faulty_file_is_refused_with_its_place() {
     let cases = [
         ("[relations.captian]", "relation `captian`: the graph has no relation `captian`; the nearest is `captain`"),
         ("[classes.Shop]", "class `Shop`: the graph has no class"),
+        ("[classes.dandelion]", "class `dandelion`: it is not a class"),
+        ("[relations.mentor]\n[relations.'<https://example.org/isles/mentor>']", "`mentor` has two entries"),
         ("[terms]\nbig = '(gt size 3)'", "term `big`: the graph has no relation `size`"),
         ("[relations.mentor]\nverbs = ['teaches']", "must start with X and end with Y"),
         ("[relations.mentor]\nquestions = ['Who?']", "must hold X once"),
@@ -67,4 +69,10 @@ fn a_faulty_file_is_refused_with_its_place() {
             .relations
             .contains_key("term/mayor")
     );
+}
+
+#[test]
+fn stray_spaces_and_empty_words_are_dropped() {
+    let glossary = read("[classes.Ship]\nnouns = ['ship ', '']\n[relations.length]\nmuch = [' ', ' long']").unwrap();
+    assert_eq!([&glossary.classes["Ship"].nouns[..], &glossary.relations["length"].much], [["ship"], ["long"]]);
 }
