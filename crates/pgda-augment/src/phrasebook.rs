@@ -9,6 +9,9 @@ use pgda_sexpr::{Expr, Name, Relation, local_name};
 use crate::gates::meaning::content_stems;
 use crate::words::{is_in, is_preposition, stem, words};
 
+/// Above this [`fan`], a hop's results are spoken of in the plural.
+pub(crate) const MANY: f64 = 1.3;
+
 /// The part of speech of a relation's name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Grammar {
@@ -123,16 +126,16 @@ impl Sense {
             words,
             grammar,
             gives: relation.value_type,
-            loops: !schema.after(&forward).intersection(schema.after(&backward)).is_empty(),
-            subjects: End::after(&backward, relation, schema),
-            objects: End::after(&forward, relation, schema),
+            loops: schema.after(&forward).overlaps(schema.after(&backward)),
+            subjects: End::after(&backward, schema),
+            objects: End::after(&forward, schema),
         }
     }
 }
 
 impl End {
-    fn after(hop: &Hop, relation: &RelationInfo, schema: &Schema) -> Self {
-        let (kinds, starts) = (schema.after(hop), schema.after(&hop.reversed()));
+    fn after(hop: &Hop, schema: &Schema) -> Self {
+        let kinds = schema.after(hop);
         let classes = schema.classes_of(kinds);
         let common = classes.iter().filter(|class| schema.within_class(kinds, &class.iri) == *kinds);
         // A mediator is called after the relation that leads to it: a term, a marriage.
@@ -141,7 +144,6 @@ impl End {
             let way_in = schema.relation(&ways_in.exactly_one().ok()?.relation)?;
             schema.are_mediators(kinds).then(|| plain_words(&way_in.iri, Some(&way_in.label)).join(" "))
         };
-        let members: u64 = starts.places().map(|kind| schema.kinds()[kind].members).sum();
         Self {
             noun: common
                 .min_by_key(|class| class.size)
@@ -149,10 +151,18 @@ impl End {
                 .or_else(mediator_noun)
                 .or_else(|| (schema.value_type(hop) == ValueType::Date).then(|| "date".to_owned())),
             kinds: kinds.clone(),
-            many: relation.triples as f64 > 1.3 * members as f64 * schema.share_having(starts, hop),
+            many: fan(hop, schema) > MANY,
             has_classes: !classes.is_empty(),
         }
     }
+}
+
+/// How many nodes a hop leads to, on average, from a node that has it.
+pub(crate) fn fan(hop: &Hop, schema: &Schema) -> f64 {
+    let starts = schema.after(&hop.reversed());
+    let members: u64 = starts.places().map(|kind| schema.kinds()[kind].members).sum();
+    let having = members as f64 * schema.share_having(starts, hop);
+    schema.relation(&hop.relation).map_or(1.0, |relation| relation.triples as f64 / having.max(1.0))
 }
 
 fn class_noun(class: &ClassInfo) -> String {

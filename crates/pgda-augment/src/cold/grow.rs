@@ -15,6 +15,7 @@ use super::sayings::Sayings;
 use super::sketch::{Figure, Limit, Noun, Rank, Set, Sketch, Tie, Topic};
 use crate::Error;
 use crate::context::Context;
+use crate::phrasebook::MANY;
 use crate::values::{as_asked, round_bound};
 use crate::ways::{Link, Ways};
 
@@ -91,7 +92,7 @@ impl<'a> Grower<'a> {
     fn ending(&mut self, set: Set, member: &Term) -> Grown<Sketch> {
         let is_countable = set.rank.is_none() && member.as_literal().is_none();
         let is_many = is_countable
-            && (set.noun.is_some() || set.ties.iter().all(|tie| self.ways.end(tie.link).fan > 1.3))
+            && (set.noun.is_some() || set.ties.iter().all(|tie| self.ways.end(tie.link).fan > MANY))
             && self.size(&set)? > 1;
         let is_plain = is_countable
             && set.limit.is_none()
@@ -136,7 +137,7 @@ impl<'a> Grower<'a> {
                     1.0
                 } else if !is_shared {
                     odds * 0.08
-                } else if way.subjects.fan > 1.3 {
+                } else if way.subjects.fan > MANY {
                     odds
                 } else {
                     odds * 0.3

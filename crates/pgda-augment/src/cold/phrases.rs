@@ -8,6 +8,7 @@ use super::sayings::Verb;
 use super::sketch::{Noun, Set, Tie, Topic};
 use super::speak::Speaker;
 use crate::inflect::{base_form, gerund, plural, singular};
+use crate::phrasebook::MANY;
 use crate::words::{is_in, is_preposition};
 
 /// Kin whose kin have "grand" before them.
@@ -151,7 +152,7 @@ impl Speaker<'_> {
     }
 
     pub(super) fn members(&mut self, set: &Set, is_plural: Option<bool>) -> Option<Members> {
-        let is_many = |tie: &Tie| self.ways.end(tie.link).fan > 1.3 || !tie.silent.is_empty();
+        let is_many = |tie: &Tie| self.ways.end(tie.link).fan > MANY || !tie.silent.is_empty();
         let is_many = set.ties.iter().all(is_many);
         let is_plural = is_plural
             .or(set.rank.as_ref().map(|rank| rank.top > 1))

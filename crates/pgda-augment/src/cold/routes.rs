@@ -6,7 +6,7 @@ use itertools::Itertools;
 use pgda_graph::{Kinds, Schema, ValueType};
 use pgda_sexpr::Name;
 
-use crate::ways::{Link, Ways, overlap};
+use crate::ways::{Link, Ways};
 
 const MOST_LINKS: usize = 3;
 /// A link with this many results leads into a group, or from one to its members.
@@ -41,7 +41,7 @@ impl<'a> Routes<'a> {
         };
         let fitting = routes
             .iter()
-            .filter(|route| !overlap(start, goal) && reach(route) > 0.0 && (route.len() == 1 || is_general(route)));
+            .filter(|route| !start.overlaps(goal) && reach(route) > 0.0 && (route.len() == 1 || is_general(route)));
         fitting.min_by(|a, b| a.len().cmp(&b.len()).then(reach(b).total_cmp(&reach(a)))).cloned()
     }
 }
@@ -68,7 +68,7 @@ fn explore(ways: &Ways, schema: &Schema, start: &Kinds) -> Vec<Vec<Link>> {
                     && last.way != next.way
                     && !ways[last.way].loops()
                     && !ways[next.way].loops()
-                    && overlap(&ways.end(last).kinds, &ways.start(next).kinds)
+                    && ways.end(last).kinds.overlaps(&ways.start(next).kinds)
             };
             let best = shorter.iter().filter(goes_on).min_by(|a, b| spread(ways, a).total_cmp(&spread(ways, b)));
             routes.extend(best.map(|route| [&route[..], &[next]].concat()));

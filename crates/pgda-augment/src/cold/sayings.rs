@@ -10,7 +10,7 @@ use crate::context::Context;
 use crate::gates::meaning::content_stems;
 use crate::glossary::{class_key, term_form, verb_of};
 use crate::inflect::singular;
-use crate::ways::{Link, Way, Ways, overlap};
+use crate::ways::{Link, Way, Ways};
 use crate::words::{is_in, words};
 use crate::{Error, Glossary, RelationEntry};
 
@@ -164,7 +164,7 @@ impl Sayings {
             for (&a, &b) in numbers
                 .iter()
                 .tuple_combinations()
-                .filter(|&(&a, &b)| overlap(&ways[a].subjects.kinds, &ways[b].subjects.kinds))
+                .filter(|&(&a, &b)| ways[a].subjects.kinds.overlaps(&ways[b].subjects.kinds))
             {
                 for (word, _) in self.ways[a].adjectives[end].clone() {
                     if self.ways[b].adjectives[end].iter().any(|(other, _)| *other == word) {
@@ -224,7 +224,7 @@ impl Sayings {
     /// The adjectives that mean this end of this measure for nodes of these kinds.
     pub(super) fn adjectives(&self, link: Link, extreme: Extreme, kinds: &Kinds) -> Vec<String> {
         let all = &self.ways[link.way].adjectives[usize::from(extreme == Extreme::Min)];
-        all.iter().filter(|(_, lost)| !overlap(lost, kinds)).map(|(word, _)| word.clone()).collect()
+        all.iter().filter(|(_, lost)| !lost.overlaps(kinds)).map(|(word, _)| word.clone()).collect()
     }
 
     pub(super) fn can_say(&self, link: Link) -> bool {

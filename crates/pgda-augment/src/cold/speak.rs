@@ -10,7 +10,7 @@ use super::sketch::{Figure, Noun, Set, Sketch, Tie, Topic};
 use super::voice::Voice;
 use crate::gates::meaning::content_stems;
 use crate::inflect::singular;
-use crate::ways::{Ways, overlap};
+use crate::ways::Ways;
 use crate::wording::fill;
 use crate::words::{is_in, words};
 
@@ -103,7 +103,7 @@ impl Speaker<'_> {
             let mut classes = self
                 .sayings
                 .classes()
-                .filter(|class| self.sayings.class_kinds(class).is_some_and(|own| overlap(own, kinds)))
+                .filter(|class| self.sayings.class_kinds(class).is_some_and(|own| own.overlaps(kinds)))
                 .peekable();
             classes.peek().is_none() || classes.any(|class| self.sayings.is_people(class))
         };

@@ -143,7 +143,7 @@ fn operators(form: &Expr) -> Vec<&'static str> {
 /// Whether two frames could be asked of one entity. If not, its kind tells their wordings apart.
 pub(crate) fn share_entities(a: &Expr, b: &Expr, phrasebook: &Phrasebook) -> bool {
     let kinds = |frame| Some(&phrasebook.end(&(*chain(frame)?.first()?).clone().inverse())?.kinds);
-    kinds(a).zip(kinds(b)).is_none_or(|(a, b)| !a.intersection(b).is_empty())
+    kinds(a).zip(kinds(b)).is_none_or(|(a, b)| a.overlaps(b))
 }
 
 fn chain(form: &Expr) -> Option<Vec<&Relation>> {

@@ -11,7 +11,7 @@ use crate::gates::marks::{Asks, asks, marks};
 use crate::gates::meaning::content_stems;
 use crate::gates::{require, surface};
 use crate::inflect::singular;
-use crate::ways::{Way, Ways, overlap};
+use crate::ways::{Way, Ways};
 use crate::words::{is_in, is_preposition, words};
 use crate::{Error, Reason, Report};
 
@@ -172,7 +172,7 @@ impl<'a> Sifter<'a> {
         let is_turned = way.grammar.is_noun() && has_own_root && y_is_first == verb.ends_with(" by");
         let goes_both_ways = all.iter().any(|other| verb_of(other) == Some((verb, !y_is_first)));
         let alike =
-            rivals.iter().copied().filter(|rival| overlap(&rival.objects.kinds, &way.objects.kinds)).collect_vec();
+            rivals.iter().copied().filter(|rival| rival.objects.kinds.overlaps(&way.objects.kinds)).collect_vec();
         Ok(match () {
             () if !marks(&words(verb)).iter().all(|mark| marks(&words(&way.names[0])).contains(mark))
                 && !verb.ends_with("under") =>
