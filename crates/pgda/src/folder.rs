@@ -1,31 +1,24 @@
-//! The answerer's folder.
-//!
-//! Each stage has a subfolder named after a hash of all that went into it, such as `train-3f…`, so stale
-//! work is never taken for fresh. It is written as `train-3f….partial` and renamed when it is whole.
-//! `answerer.json` names the subfolders in use and is replaced last, in one step: until then an earlier
-//! answerer in the folder works as before.
+//! The answerer's folder: its manifest, and the files of its stages.
 
-use std::fs::{self, File, TryLockError};
-use std::io::{ErrorKind, Write};
-use std::path::{Path, PathBuf};
+use std::fs::File;
+use std::io::{self, Read, Write};
+use std::path::Path;
 
 use atomic_write_file::AtomicWriteFile;
 use pgda_graph::{GraphSource, LabelIndex};
-use pgda_model::Adapter;
 use pgda_refine::{Catalog, NameVectors};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
-use crate::event::Stage;
 use crate::models::ModelRecord;
 use crate::settings::AskSettings;
 
 pub(crate) const VERSION: u32 = 1;
-const MANIFEST: &str = "answerer.json";
-const LOCK: &str = "pgda.lock";
-const PARTIAL: &str = ".partial";
-const HASH_DIGITS: usize = 16;
+pub(crate) const MANIFEST: &str = "answerer.json";
+pub(crate) const LOCK: &str = "pgda.lock";
+/// The most that is read into memory from one file of the folder.
+const MOST_BYTES: u64 = 2 << 30;
 
 // The files of the stages.
 pub(crate) const GRAPH: &str = "graph.json";
@@ -38,11 +31,12 @@ pub(crate) const MENTIONS: &str = "mentions.json";
 pub const LOSS_LOG: &str = "loss.jsonl";
 
 /// The content of `answerer.json`.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Manifest {
     pub version: u32,
     pub model: ModelRecord,
     pub encoder: String,
+    pub encoder_fingerprint: Option<String>,
     /// The subfolders of the two stages that answering needs. A parser may be trained with no graph.
     pub index: Option<String>,
     pub adapter: String,
@@ -64,17 +58,23 @@ impl Manifest {
     pub(crate) fn catalog(&self, folder: &Path) -> Result<Catalog> {
         let no_graph = "it was trained with no graph; `pgda build --graph G --adapter` makes an answerer of it";
         let index = folder.join(self.index.as_ref().ok_or_else(|| Error::folder(folder, no_graph))?);
-        let vectors = self.vectors.as_ref().map(|stage| folder.join(stage).join(VECTORS)).map(|path| {
-            let bytes = fs::read(&path).map_err(Error::at(&path))?;
-            NameVectors::from_bytes(bytes).ok_or_else(|| Error::folder(&path, "it is damaged, or of another release"))
-        });
         Ok(Catalog {
-            vectors: vectors.transpose()?,
+            vectors: self.vectors.as_ref().map(|stage| self.vectors_in(&folder.join(stage))).transpose()?,
             graph: read_json::<GraphSource>(&index.join(GRAPH))?.open_in(&index, &|_, _| {})?,
             schema: read_json(&index.join(SCHEMA))?,
             labels: LabelIndex::open(index.join(LABELS))?,
             lexicon: read_json(&folder.join(&self.adapter).join(LEXICON))?,
         })
+    }
+
+    /// The vectors mean nothing beside those of another encoder.
+    fn vectors_in(&self, stage: &Path) -> Result<NameVectors> {
+        if let Some(fingerprint) = self.encoder_fingerprint.clone() {
+            ModelRecord { name: self.encoder.clone(), fingerprint }.files()?;
+        }
+        let path = stage.join(VECTORS);
+        NameVectors::from_bytes(read_bytes(&path)?)
+            .ok_or_else(|| Error::folder(&path, "it is damaged, or of another release"))
     }
 
     pub(crate) fn read(folder: &Path) -> Result<Self> {
@@ -97,99 +97,25 @@ impl Manifest {
     }
 }
 
-/// A folder that this process alone is building in.
-pub(crate) struct Site {
-    pub path: PathBuf,
-    /// The subfolders of this build's stages.
-    used: Vec<String>,
-    _lock: File,
+/// Refuses a pipe or a device, which may never end and cannot be read twice.
+pub(crate) fn open_plain(path: &Path) -> Result<File> {
+    if !path.metadata().map_err(Error::at(path))?.is_file() {
+        return Err(Error::folder(path, "it is not a plain file"));
+    }
+    File::open(path).map_err(Error::at(path))
 }
 
-impl Site {
-    /// Refuses a folder that holds something other than an answerer or a build.
-    pub(crate) fn check(path: &Path) -> Result<()> {
-        let is_empty = match fs::read_dir(path) {
-            Err(error) if error.kind() == ErrorKind::NotFound => true,
-            entries => entries.map_err(Error::at(path))?.next().is_none(),
-        };
-        if is_empty || [LOCK, MANIFEST].iter().any(|name| path.join(name).exists()) {
-            return Ok(());
-        }
-        Err(Error::folder(
-            path,
-            "it holds other files than an answerer's, so it is left alone; choose a new or empty folder",
-        ))
+fn read_bytes(path: &Path) -> Result<Vec<u8>> {
+    let (mut file, mut bytes) = (open_plain(path)?, Vec::new());
+    if file.metadata().map_err(Error::at(path))?.len() > MOST_BYTES {
+        return Err(Error::folder(path, "it is larger than 2 GiB"));
     }
-
-    pub(crate) fn claim(path: &Path) -> Result<Self> {
-        Self::check(path)?;
-        fs::create_dir_all(path).map_err(Error::at(path))?;
-        let lock = File::create(path.join(LOCK)).map_err(Error::at(path))?;
-        match lock.try_lock() {
-            Ok(()) => Ok(Self { path: path.to_owned(), used: Vec::new(), _lock: lock }),
-            Err(TryLockError::WouldBlock) => Err(Error::folder(path, "another build is writing to it")),
-            Err(error) => Err(Error::folder(path, error)),
-        }
-    }
-
-    /// The name of the stage's subfolder for these `inputs`. Unless it is there, `make` fills it, and
-    /// finds in it whatever an interrupted `make` left.
-    pub(crate) fn stage(
-        &mut self,
-        stage: Stage,
-        inputs: &impl Serialize,
-        make: impl FnOnce(&Path) -> Result<()>,
-    ) -> Result<String> {
-        let mut hasher = blake3::Hasher::new();
-        serde_json::to_writer(&mut hasher, &(env!("CARGO_PKG_VERSION"), inputs)).map_err(Error::at(&self.path))?;
-        let name = format!("{stage}-{}", &hasher.finalize().to_hex()[..HASH_DIGITS]);
-        let (whole, partial) = (self.join(&name), self.join(&format!("{name}{PARTIAL}")));
-        if !whole.is_dir() {
-            fs::create_dir_all(&partial).map_err(Error::at(&partial))?;
-            make(&partial)?;
-            fs::rename(&partial, &whole).map_err(Error::at(&whole))?;
-        }
-        self.used.push(name.clone());
-        Ok(name)
-    }
-
-    pub(crate) fn join(&self, name: &str) -> PathBuf {
-        self.path.join(name)
-    }
-
-    /// Makes the build the folder's answerer.
-    pub(crate) fn publish(&self, manifest: &Manifest) -> Result<()> {
-        write_json(&self.join(MANIFEST), manifest)?;
-        // Copies at the top, where PEFT and people look for them. Nothing here reads those.
-        for name in Adapter::FILES.into_iter().chain([LOSS_LOG]) {
-            let source = self.join(&manifest.adapter).join(name);
-            write_bytes(&self.join(name), &fs::read(&source).map_err(Error::at(&source))?)?;
-        }
-        Ok(())
-    }
-
-    /// Removes the stages of earlier builds.
-    pub(crate) fn prune(&self) -> Result<()> {
-        for entry in fs::read_dir(&self.path).map_err(Error::at(&self.path))? {
-            let name = entry.map_err(Error::at(&self.path))?.file_name().to_string_lossy().into_owned();
-            if is_stage(&name) && !self.used.contains(&name) {
-                fs::remove_dir_all(self.join(&name)).map_err(Error::at(&self.join(&name)))?;
-            }
-        }
-        Ok(())
-    }
-}
-
-fn is_stage(name: &str) -> bool {
-    name.strip_suffix(PARTIAL).unwrap_or(name).split_once('-').is_some_and(|(stage, hash)| {
-        Stage::all().any(|known| known.to_string() == stage)
-            && hash.len() == HASH_DIGITS
-            && hash.bytes().all(|digit| digit.is_ascii_hexdigit())
-    })
+    file.read_to_end(&mut bytes).map_err(Error::at(path))?;
+    Ok(bytes)
 }
 
 pub(crate) fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T> {
-    serde_json::from_slice(&fs::read(path).map_err(Error::at(path))?).map_err(Error::at(path))
+    serde_json::from_slice(&read_bytes(path)?).map_err(Error::at(path))
 }
 
 pub(crate) fn write_json(path: &Path, value: &impl Serialize) -> Result<()> {
@@ -201,50 +127,9 @@ pub(crate) fn write_bytes(path: &Path, bytes: &[u8]) -> Result<()> {
     file.write_all(bytes).and_then(|()| file.commit()).map_err(Error::at(path))
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_stage_is_made_once_for_the_same_inputs() {
-        let folder = tempfile::tempdir().unwrap();
-        let mut site = Site::claim(folder.path()).unwrap();
-        let mut runs = 0;
-        let mut run = |inputs: u32| {
-            let count = |_: &Path| {
-                runs += 1;
-                Ok(())
-            };
-            site.stage(Stage::Index, &inputs, count).unwrap()
-        };
-        let (first, again, other) = (run(1), run(1), run(2));
-        assert!(first == again && first != other && is_stage(&first));
-        assert_eq!(runs, 2);
-    }
-
-    #[test]
-    fn a_failed_stage_keeps_its_work_but_is_not_whole() {
-        let folder = tempfile::tempdir().unwrap();
-        let mut site = Site::claim(folder.path()).unwrap();
-        let fail = |path: &Path| write_json(&path.join("half"), &7).and(Err(Error::NoExamples));
-        assert!(site.stage(Stage::Train, &(), fail).is_err());
-        assert!(Manifest::read(folder.path()).err().unwrap().to_string().contains("did not finish"));
-
-        let mut found = 0;
-        site.stage(Stage::Train, &(), |path| read_json(&path.join("half")).map(|half| found = half)).unwrap();
-        assert_eq!(found, 7);
-    }
-
-    #[test]
-    fn two_builds_do_not_share_a_folder() {
-        let folder = tempfile::tempdir().unwrap();
-        let _first = Site::claim(folder.path()).unwrap();
-        assert!(Site::claim(folder.path()).err().unwrap().to_string().contains("another build"));
-    }
-
-    #[test]
-    fn only_stages_count_as_stages() {
-        assert!(is_stage("spqr-0123456789abcdef.partial"));
-        assert!(!is_stage("train-notes") && !is_stage("mine-0123456789abcdef") && !is_stage("train"));
-    }
+/// A copy that is on the disk, and takes the place of `target` once it is committed.
+pub(crate) fn pending_copy(source: &Path, target: &Path) -> Result<AtomicWriteFile> {
+    let mut copy = AtomicWriteFile::open(target).map_err(Error::at(target))?;
+    io::copy(&mut open_plain(source)?, copy.as_file_mut()).and_then(|_| copy.sync_all()).map_err(Error::at(target))?;
+    Ok(copy)
 }

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 
-use itertools::Itertools;
 use pgda_augment::Augmenter;
 use pgda_refine::{Catalog, Coverage, Mentions};
 use pgda_sexpr::Lexicon;
@@ -28,24 +27,38 @@ pub(crate) struct Lore {
 
 impl Lore {
     pub(crate) fn learn(catalog: Option<&Catalog>, lexicon: &Lexicon, lessons: &[&Lesson]) -> Result<Self> {
-        let is_mixed = lessons.iter().any(|lesson| lesson.augmenter() == Some(Augmenter::Cold));
-        let example = |lesson: &&'_ Lesson| {
-            let form = lexicon
-                .spell(&lesson.form, &lessons::own_candidates(catalog, lesson)?)
-                .map_err(|cause| lesson.record.invalid(cause))?;
-            Ok::<_, crate::Error>((form, if is_mixed && lesson.augmenter().is_none() { WEIGHT_OF_GIVEN } else { 1.0 }))
-        };
-        let forms: Vec<_> = lessons.iter().map(example).try_collect()?;
-        let examples =
-            lessons.iter().zip(forms).map(|(lesson, (form, weight))| (lesson.record.question.as_str(), form, weight));
-        let given = lessons.iter().filter(|lesson| lesson.augmenter().is_none());
         // A rewrite repeats the words of its original, which is no second witness to a name.
         let witnesses = lessons.iter().copied().filter(|lesson| lesson.augmenter() != Some(Augmenter::Spqr));
-        Ok(Self {
-            mentions: lessons::mentions(catalog, witnesses)?,
-            coverage: Coverage::learn(&examples.collect_vec()),
-            questions: given.map(|lesson| digest(&lesson.record.question)).collect(),
-        })
+        Self::beside(lessons::mentions(catalog, witnesses)?, catalog, lexicon, lessons)
+    }
+
+    /// What the `rest` of its lessons teach, without those that are `held_out`.
+    pub(crate) fn without(
+        &self,
+        held_out: &[&Lesson],
+        catalog: Option<&Catalog>,
+        lexicon: &Lexicon,
+        rest: &[&Lesson],
+    ) -> Result<Self> {
+        // Mentions cost a link of every question, and one that was made from the graph has no name of its own to give away.
+        if held_out.iter().all(|lesson| lesson.augmenter().is_some()) {
+            return Self::beside(self.mentions.clone(), catalog, lexicon, rest);
+        }
+        Self::learn(catalog, lexicon, rest)
+    }
+
+    fn beside(mentions: Mentions, catalog: Option<&Catalog>, lexicon: &Lexicon, lessons: &[&Lesson]) -> Result<Self> {
+        let is_mixed = lessons.iter().any(|lesson| lesson.augmenter() == Some(Augmenter::Cold));
+        let mut examples = Vec::new();
+        for lesson in lessons {
+            let spelled = lexicon.spell(&lesson.form, &lessons::own_candidates(catalog, lesson)?);
+            let form = spelled.map_err(|cause| lesson.record.invalid(cause))?;
+            let weight = if is_mixed && lesson.augmenter().is_none() { WEIGHT_OF_GIVEN } else { 1.0 };
+            examples.push((lesson.record.question.as_str(), form, weight));
+        }
+        let given = lessons.iter().filter(|lesson| lesson.augmenter().is_none());
+        let questions = given.map(|lesson| digest(&lesson.record.question)).collect();
+        Ok(Self { mentions, coverage: Coverage::learn(&examples), questions })
     }
 
     pub(crate) fn has_question(&self, question: &str) -> bool {

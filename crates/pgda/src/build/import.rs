@@ -13,7 +13,7 @@ use super::stages::{Stages, content_hash};
 use super::train::{EXAMPLES, Materials};
 use crate::error::{Error, Result};
 use crate::event::Stage;
-use crate::folder::{LEXICON, LOSS_LOG, MENTIONS, Manifest, read_json, write_bytes};
+use crate::folder::{LEXICON, LOSS_LOG, MENTIONS, Manifest, pending_copy, read_json};
 use crate::lore::Lore;
 use crate::models::ModelRecord;
 use crate::settings::Settings;
@@ -21,7 +21,7 @@ use crate::settings::Settings;
 /// An adapter that is known to fit the model.
 pub(super) struct Imported {
     /// The folder that holds its files.
-    pub folder: PathBuf,
+    folder: PathBuf,
     /// That of the answerer that it belongs to, if any.
     own: Option<Manifest>,
     /// Loaded only if its files need checking and rewriting, which our own do not.
@@ -29,12 +29,17 @@ pub(super) struct Imported {
 }
 
 impl Imported {
-    pub(super) fn open(source: &Path, (model, files): &(ModelRecord, ModelFiles), settings: &Settings) -> Result<Self> {
-        // An answerer's copies at the top may be of a build that was cut short.
-        let own = Manifest::is_in(source).then(|| Manifest::read(source)).transpose()?;
+    /// `own` is the manifest in `source`, if that is an answerer.
+    pub(super) fn open(
+        source: &Path,
+        own: Option<Manifest>,
+        (model, files): &(ModelRecord, ModelFiles),
+        settings: &Settings,
+    ) -> Result<Self> {
         if own.as_ref().is_some_and(|own| own.model.name == model.name && own.model != *model) {
             return Err(Error::ModelChanged(model.name.clone()));
         }
+        // An answerer's copies at the top may be of a build that was cut short.
         let folder = own.as_ref().map_or_else(|| source.to_owned(), |own| source.join(&own.adapter));
         LanguageModel::check(files, None, &settings.ask.template)?;
         let load = || Adapter::load(&LanguageModel::load(files, settings.backend(), Passes::Forward)?, &folder);
@@ -90,7 +95,7 @@ impl Stages<'_> {
             let weights = Adapter::FILES.into_iter().filter(|_| loaded.is_none());
             let history = [LOSS_LOG, EXAMPLES].into_iter().filter(|name| own.is_some() && source.join(name).exists());
             for name in weights.chain(history) {
-                write_bytes(&folder.join(name), &fs::read(source.join(name)).map_err(Error::at(&source.join(name)))?)?;
+                pending_copy(&source.join(name), &folder.join(name))?.commit().map_err(Error::at(folder))?;
             }
             Ok("took in an adapter".to_owned())
         })

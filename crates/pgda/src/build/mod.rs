@@ -1,12 +1,16 @@
 //! From a graph and some questions to an answerer.
 
 mod course;
+mod desk;
 mod import;
 pub(crate) mod lessons;
 mod loss_log;
 mod run;
+mod search;
+mod site;
 mod stages;
 mod swaps;
+mod teach;
 mod train;
 mod trials;
 mod update;
@@ -105,8 +109,9 @@ impl Builder {
     /// on from its last checkpoint. An answerer in the folder stays whole until the new one is.
     pub fn build(&self, folder: impl AsRef<Path>) -> Result<Answerer> {
         self.graph()?;
-        Run::check(self, folder.as_ref())?.carry_out()?;
-        Answerer::open_on(folder, self.settings.device)
+        let (folder, device) = (folder.as_ref(), self.settings.device);
+        Run::check(self, folder)?
+            .carry_out(|manifest| Answerer::assemble(folder, manifest, &folder.join(&manifest.adapter), device))
     }
 
     /// As [`Self::build`], with no augmenter. With no graph, the folder serves a [`Generator`](crate::Generator),
@@ -114,7 +119,7 @@ impl Builder {
     pub fn train(&self, folder: impl AsRef<Path>) -> Result<()> {
         let alone =
             self.clone().settings(Settings { augmenters: Vec::new(), finds_forms: false, ..self.settings.clone() });
-        Run::check(&alone, folder.as_ref())?.carry_out()
+        Run::check(&alone, folder.as_ref())?.carry_out(|_| Ok(()))
     }
 
     fn graph(&self) -> Result<&dyn Graph> {

@@ -1,53 +1,50 @@
-//! The order of a build's stages.
+//! The checks before a build, and the order of its stages.
 
 use std::path::Path;
 
 use pgda_data::Record;
 use pgda_model::{Footprint, LanguageModel, ModelFiles, Precision, SentenceEncoder};
-use pgda_refine::{Catalog, Linker};
-use pgda_sexpr::Lexicon;
-use pgda_train::{Plan, Stopping};
+use pgda_train::Plan;
 
 use super::Builder;
-use super::course::Split;
+use super::desk::Desk;
 use super::import::Imported;
-use super::lessons::{self, Lesson};
-use super::stages::{Stages, content_hash};
-use super::train::{Materials, Syllabus};
-use super::writing::{Desk, REPLIES};
+use super::lessons::Lesson;
+use super::site::Site;
+use super::stages::{Indexed, Stages, content_hash};
 use crate::error::{Error, Result};
-use crate::folder::{Manifest, Site, VERSION};
-use crate::lore::Lore;
+use crate::folder::Manifest;
 use crate::models::ModelRecord;
 use crate::settings::Settings;
 
 /// A build whose input has been checked.
 pub(super) struct Run<'a> {
-    builder: &'a Builder,
+    pub builder: &'a Builder,
     folder: &'a Path,
-    given: Vec<Lesson>,
+    pub given: Vec<Lesson>,
     /// The records that have no form yet.
     formless: Vec<Record>,
     pub model: (ModelRecord, ModelFiles),
-    encoder: Option<ModelRecord>,
-    imported: Option<Imported>,
+    /// Only a build with a graph has one.
+    pub encoder: Option<ModelRecord>,
+    pub imported: Option<Imported>,
     desk: Option<Desk>,
     table_hash: Option<String>,
-}
-
-/// The stages that read the graph, by their subfolders.
-pub(super) struct Indexed {
-    pub index: String,
-    pub vectors: Option<String>,
-    pub catalog: Catalog,
 }
 
 impl<'a> Run<'a> {
     /// All input is checked before the folder is touched, and before any long work.
     pub(super) fn check(builder: &'a Builder, folder: &'a Path) -> Result<Self> {
+        Site::check(folder)?;
+        let answerer = builder.settings.adapter.as_deref().filter(|source| Manifest::is_in(source));
+        Self::check_input(builder, folder, answerer.map(Manifest::read).transpose()?)
+    }
+
+    /// `adapter_of` is the answerer that the settings' adapter belongs to, if any.
+    pub(super) fn check_input(builder: &'a Builder, folder: &'a Path, adapter_of: Option<Manifest>) -> Result<Self> {
         let settings = &builder.settings;
         settings.check()?;
-        Site::check(folder)?;
+        let table_hash = builder.surface_forms.as_deref().map(content_hash).transpose()?;
         let may_find = settings.finds_forms && builder.graph.is_some() && settings.adapter.is_none();
         // SPARQL that does not convert needs more than a form can say, so any form that was found would leave something out.
         let is_formless = |record: &Record| {
@@ -55,15 +52,16 @@ impl<'a> Run<'a> {
         };
         let (formless, formed): (Vec<_>, Vec<_>) = builder.records.iter().cloned().partition(is_formless);
         let (given, model) = (builder.lessons(&formed)?, builder.locate(&settings.model)?);
-        let imported =
-            settings.adapter.as_deref().map(|source| Imported::open(source, &model, settings)).transpose()?;
+        let imported = settings
+            .adapter
+            .as_deref()
+            .map(|source| Imported::open(source, adapter_of, &model, settings))
+            .transpose()?;
         let encoder = builder.graph.as_ref().map(|_| check_encoder(builder)).transpose()?;
         let writes = imported.is_none()
             && [0, formless.len()].iter().any(|found| !settings.augmenters_for(given.len() + found).is_empty());
-        let desk = writes
-            .then(|| builder.desk(Some(settings.replies.clone().unwrap_or_else(|| folder.join(REPLIES)))))
-            .transpose()?;
-        let table_hash = builder.surface_forms.as_deref().map(content_hash).transpose()?;
+        let desk =
+            encoder.as_ref().filter(|_| writes).map(|encoder| builder.desk(encoder, Some(folder))).transpose()?;
         if imported.is_none() {
             check_training(settings, &model.1, &given)?;
             if given.is_empty() && desk.is_none() && formless.iter().all(|record| record.answers.is_none()) {
@@ -73,22 +71,13 @@ impl<'a> Run<'a> {
         Ok(Self { builder, folder, given, formless, model, encoder, imported, desk, table_hash })
     }
 
-    pub(super) fn carry_out(mut self) -> Result<()> {
+    /// Builds, and lets `open` try the result before it replaces an earlier answerer.
+    pub(super) fn carry_out<T>(mut self, open: impl FnOnce(&Manifest) -> Result<T>) -> Result<T> {
         let mut stages = Stages::new(self.builder, Site::claim(self.folder)?);
-        let mut indexed = self.index(&mut stages)?;
-        let mut made = Vec::new();
-        if let Some(Indexed { index, catalog, .. }) = &indexed {
-            let (answered, bare): (Vec<_>, Vec<_>) =
-                self.formless.drain(..).partition(|record| record.answers.is_some());
-            let searched =
-                if answered.is_empty() { answered } else { stages.search((index, catalog), &self.given, &answered)? };
-            let (solved, unsolved): (Vec<_>, Vec<_>) = searched.into_iter().partition(|record| record.sexpr.is_some());
-            self.given.extend(self.builder.lessons(&solved)?);
-            self.formless = [unsolved, bare].concat();
-            if let Some(desk) = &self.desk {
-                let augmenters = self.builder.settings.augmenters_for(self.given.len());
-                made = self.builder.lessons(&stages.augment((index, catalog), &self.given, &augmenters, desk)?)?;
-            }
+        let (mut indexed, mut made) = (self.index(&mut stages)?, Vec::new());
+        if let Some(indexed) = &indexed {
+            self.find_forms(&mut stages, indexed)?;
+            made = self.augment(&mut stages, indexed)?;
         }
         let mut manifest = self.teach(&mut stages, indexed.as_mut(), &made)?;
         if !self.formless.is_empty() {
@@ -98,82 +87,35 @@ impl<'a> Run<'a> {
                 manifest = self.teach(&mut stages, indexed.as_mut(), &made)?;
             }
         }
+        let opened = open(&manifest)?;
         stages.site.publish(&manifest)?;
-        if self.builder.keeps_stages { Ok(()) } else { stages.site.prune() }
+        if !self.builder.keeps_stages {
+            stages.site.prune()?;
+        }
+        Ok(opened)
     }
 
     pub(super) fn index(&self, stages: &mut Stages) -> Result<Option<Indexed>> {
-        let Some((graph, encoder)) = self.builder.graph.as_ref().zip(self.encoder.as_ref()) else { return Ok(None) };
-        let (index, catalog) = stages.index(graph, self.table_hash.as_deref())?;
-        // A table of surface forms takes the place of the encoder, and a name that must share its words needs none.
-        let needs_vectors = !self.builder.settings.ask.refine.same_words && self.table_hash.is_none();
-        let vectors = needs_vectors.then(|| stages.encode(&index, &catalog, encoder)).transpose()?;
-        Ok(Some(Indexed { index, vectors, catalog }))
+        let with_graph = self.builder.graph.as_ref().zip(self.encoder.as_ref());
+        with_graph.map(|(graph, encoder)| stages.index(graph, self.table_hash.as_deref(), encoder)).transpose()
     }
 
-    /// Trains a parser on the given lessons and those that were `made`, or takes one in.
-    pub(super) fn teach(
-        &self,
-        stages: &mut Stages,
-        mut indexed: Option<&mut Indexed>,
-        made: &[Lesson],
-    ) -> Result<Manifest> {
-        let (settings, given) = (&self.builder.settings, &self.given);
-        let mut lexicon = match (&indexed, &self.imported) {
-            (Some(indexed), Some(imported)) => imported.lexicon(&indexed.catalog)?,
-            (Some(indexed), None) => indexed.catalog.lexicon.clone(),
-            (None, _) => Lexicon::new::<&str, &str>(settings.spelling, []),
-        };
-        lexicon.extend(given.iter().chain(made).flat_map(Lesson::terms));
-        indexed.iter_mut().for_each(|indexed| indexed.catalog.lexicon = lexicon.clone());
-        let indexed = indexed.as_deref();
-        let (catalog, split) = (indexed.map(|indexed| &indexed.catalog), Split::new(given, made, &settings.train));
+    /// Makes lessons of the formless records whose answers a form is found to give.
+    fn find_forms(&mut self, stages: &mut Stages, indexed: &Indexed) -> Result<()> {
+        let (answered, bare): (Vec<_>, Vec<_>) =
+            self.formless.iter().cloned().partition(|record| record.answers.is_some());
+        let Some(encoder) = self.encoder.as_ref().filter(|_| !answered.is_empty()) else { return Ok(()) };
+        let searched = stages.search(indexed, encoder, &self.given, &answered)?;
+        let (solved, unsolved): (Vec<_>, Vec<_>) = searched.into_iter().partition(|record| record.sexpr.is_some());
+        self.given.extend(self.builder.lessons(&solved)?);
+        self.formless = [unsolved, bare].concat();
+        Ok(())
+    }
 
-        let learn = |held_out: &[&Lesson]| {
-            Lore::learn(catalog, &lexicon, &[&split.given, &split.written, &split.cold, held_out].concat())
-        };
-        let unseen_lore = (catalog.is_some() && self.imported.is_none() && !split.held_out.is_empty())
-            .then(|| learn(&[]))
-            .transpose()?;
-        let kept = self
-            .imported
-            .as_ref()
-            .zip(catalog)
-            .map(|(imported, catalog)| imported.lore(catalog))
-            .transpose()?
-            .flatten();
-        let never_seen = unseen_lore.clone().filter(|_| settings.train.stopping != Stopping::Rejoin);
-        let lore = kept.or(never_seen).map_or_else(|| learn(&split.held_out), Ok)?;
-
-        let mut ask = settings.ask.clone();
-        ask.shows_candidates &= catalog.is_some();
-        if let Some(catalog) = catalog {
-            ask.refine.exclude_topic |= lessons::is_topic_excluded(&*catalog.graph, given)?;
-            ask.keeps_numbers &= lessons::are_numbers_kept(&Linker::new(catalog, &lore.mentions), given)?;
-        }
-        let materials = Materials { ask: &ask, catalog, lexicon: &lexicon, lore: &lore, model: &self.model };
-        let adapter = match &self.imported {
-            Some(imported) => stages.import(&materials, imported)?,
-            None => {
-                let (course, training) = split.course(&materials, settings)?;
-                stages.train(&materials, &Syllabus { course, training, unseen_lore, start: None })?
-            }
-        };
-        let mut manifest = Manifest {
-            version: VERSION,
-            model: self.model.0.clone(),
-            encoder: self.encoder.as_ref().map_or(&settings.encoder, |encoder| &encoder.name).clone(),
-            index: indexed.map(|indexed| indexed.index.clone()),
-            vectors: indexed.and_then(|indexed| indexed.vectors.clone()),
-            built_with: serde_json::to_value(settings).map_err(Error::at(self.folder))?,
-            settings: ask,
-            untrained: Vec::new(),
-            adapter,
-        };
-        if let Some(calibration) = stages.calibrate(&manifest, &split.held_out)? {
-            manifest.settings.calibration = calibration;
-        }
-        Ok(manifest)
+    fn augment(&self, stages: &mut Stages, indexed: &Indexed) -> Result<Vec<Lesson>> {
+        let Some(desk) = &self.desk else { return Ok(Vec::new()) };
+        let augmenters = self.builder.settings.augmenters_for(self.given.len());
+        self.builder.lessons(&stages.augment(indexed, &self.given, &augmenters, desk)?)
     }
 }
 

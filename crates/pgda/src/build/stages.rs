@@ -1,6 +1,5 @@
 //! The stages of a build that read the graph: what each depends on, and what it leaves in its subfolder.
 
-use std::fs::File;
 use std::path::Path;
 use std::sync::Arc;
 use std::time::Instant;
@@ -12,15 +11,23 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::Builder;
+use super::site::Site;
 use crate::error::{Error, Result};
 use crate::event::{Event, Stage};
-use crate::folder::{GRAPH, LABELS, SCHEMA, Site, VECTORS, read_json, write_bytes, write_json};
+use crate::folder::{GRAPH, LABELS, SCHEMA, VECTORS, open_plain, read_json, write_bytes, write_json};
 use crate::models::{LazyEncoder, ModelRecord};
 
 /// Marks an index whose names are those of a table, and holds the table's hash.
 pub(super) const FROM_TABLE: &str = "surface-forms.json";
 const SUMMARY: &str = "summary.json";
 pub(super) const RECORDS: &str = "records.jsonl";
+
+/// The stages that read the graph, by their subfolders.
+pub(super) struct Indexed {
+    pub index: String,
+    pub vectors: Option<String>,
+    pub catalog: Catalog,
+}
 
 pub(super) struct Stages<'a> {
     pub builder: &'a Builder,
@@ -60,7 +67,12 @@ impl<'a> Stages<'a> {
             .collect())
     }
 
-    pub(super) fn index(&mut self, graph: &Arc<dyn Graph>, table_hash: Option<&str>) -> Result<(String, Catalog)> {
+    pub(super) fn index(
+        &mut self,
+        graph: &Arc<dyn Graph>,
+        table_hash: Option<&str>,
+        encoder: &ModelRecord,
+    ) -> Result<Indexed> {
         let Builder { settings, surface_forms, .. } = self.builder;
         let count = self.builder.counter(Stage::Index);
         let Conventions { options, prefixes, .. } = graph.conventions();
@@ -85,10 +97,14 @@ impl<'a> Stages<'a> {
         let folder = self.site.join(&name);
         let schema: Schema = read_json(&folder.join(SCHEMA))?;
         let (labels, lexicon) = (LabelIndex::open(folder.join(LABELS))?, schema.lexicon(settings.spelling));
-        Ok((name, Catalog { graph: graph.clone(), schema, labels, lexicon, vectors: None }))
+        let catalog = Catalog { graph: graph.clone(), schema, labels, lexicon, vectors: None };
+        // A table of surface forms takes the place of the encoder, and a name that must share its words needs none.
+        let needs_vectors = !settings.ask.refine.same_words && table_hash.is_none();
+        let vectors = needs_vectors.then(|| self.encode(&name, &catalog, encoder)).transpose()?;
+        Ok(Indexed { index: name, vectors, catalog })
     }
 
-    pub(super) fn encode(&mut self, index: &str, catalog: &Catalog, encoder: &ModelRecord) -> Result<String> {
+    fn encode(&mut self, index: &str, catalog: &Catalog, encoder: &ModelRecord) -> Result<String> {
         let count = self.builder.counter(Stage::Encode);
         self.run(Stage::Encode, &(index, &encoder.fingerprint), |folder| {
             let vectors = NameVectors::encode(&catalog.labels, &LazyEncoder::new(encoder.name.clone()), &count)?;
@@ -100,6 +116,5 @@ impl<'a> Stages<'a> {
 
 /// Tells a changed file from the one that a stage was made from.
 pub(super) fn content_hash(path: &Path) -> Result<String> {
-    let hash = File::open(path).and_then(|file| Ok(blake3::Hasher::new().update_reader(file)?.finalize()));
-    Ok(hash.map_err(Error::at(path))?.to_string())
+    Ok(blake3::Hasher::new().update_reader(open_plain(path)?).map_err(Error::at(path))?.finalize().to_string())
 }
