@@ -1,5 +1,7 @@
 //! A grid of builds, as a TOML file.
 
+use std::fs::File;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
@@ -9,8 +11,9 @@ use serde_json::Value;
 
 use crate::error::Error;
 
-const VERSION: u32 = 1;
+const VERSION: i64 = 1;
 const MOST_BYTES: u64 = 1 << 20;
+const MOST_CELLS: usize = 1000;
 const KEYS: [&str; 16] = [
     "version",
     "title",
@@ -82,26 +85,37 @@ pub struct Cell {
 
 /// The table with its keys in lower case, all of which must be `known`.
 fn checked(table: toml::Table, known: &[&str]) -> Result<toml::Table, String> {
-    let check = |(key, value): (String, toml::Value)| {
+    let mut checked = toml::Table::new();
+    for (key, value) in table {
         let plain = key.to_lowercase().replace('-', "_");
         let nearest = known.iter().min_by_key(|name| strsim::osa_distance(name, &plain)).copied().unwrap_or_default();
-        if nearest == plain {
-            Ok((plain, value))
-        } else {
-            Err(format!("there is no key `{key}`; the nearest is `{nearest}`"))
+        if nearest != plain {
+            return Err(format!("there is no key `{key}`; the nearest is `{nearest}`"));
         }
-    };
-    table.into_iter().map(check).collect()
+        if checked.insert(plain, value).is_some() {
+            return Err(format!("the key `{nearest}` is given twice"));
+        }
+    }
+    Ok(checked)
+}
+
+/// The fault with a short stretch of the text, in which a character that cannot be seen is spelled out.
+fn placed(fault: &toml::de::Error, text: &str) -> String {
+    let place = fault.span().and_then(|span| text.split_at_checked(span.start));
+    let Some((before, after)) = place else { return fault.message().to_owned() };
+    let stretch: String = after.chars().take_while(|&c| c != '\n').take(20).collect();
+    format!("line {}, at {stretch:?}: {}", before.matches('\n').count() + 1, fault.message())
 }
 
 impl Plan {
     /// Reads a plan and checks the settings of every cell. Its files are in `data`, or else beside it.
     pub fn read(path: &Path, data: Option<&Path>) -> Result<Self, Error> {
         let read = || {
-            if std::fs::metadata(path)?.len() > MOST_BYTES {
+            let mut bytes = Vec::new();
+            if File::open(path)?.take(MOST_BYTES + 1).read_to_end(&mut bytes)? as u64 > MOST_BYTES {
                 return Err("it is larger than 1 MiB".into());
             }
-            Self::parse(&std::fs::read_to_string(path)?)
+            Self::parse(str::from_utf8(&bytes).map_err(|_| "it is not UTF-8 text")?)
         };
         let mut plan = read().map_err(|cause| Error::Plan { path: path.to_owned(), cause: cause.to_string() })?;
         let folder = data.or(path.parent()).unwrap_or(Path::new(""));
@@ -118,9 +132,13 @@ impl Plan {
     }
 
     fn parse(text: &str) -> Result<Self, Box<dyn std::error::Error>> {
-        let mut table = checked(text.parse()?, &KEYS)?;
-        if let Some(version) = table.remove("version").filter(|version| version.as_integer() != Some(VERSION.into())) {
-            return Err(format!("its format version is {version}, and this release reads version {VERSION}").into());
+        let mut table = checked(text.parse().map_err(|fault| placed(&fault, text))?, &KEYS)?;
+        match table.remove("version").map_or(Some(VERSION), |version| version.as_integer()) {
+            Some(VERSION) => (),
+            Some(other) => {
+                return Err(format!("its format version is {other}, and this release reads version {VERSION}").into());
+            }
+            None => return Err("`version` must be a whole number, with no quotes".into()),
         }
         for cell in table
             .get_mut("cells")
@@ -133,28 +151,46 @@ impl Plan {
         }
         let mut plan: Self = table.try_into()?;
         plan.seeds = plan.seeds.iter().copied().unique().pad_using(1, |_| 0).collect();
-        if let Some(name) = plan.cells.iter().map(|cell| &cell.name).duplicates().next() {
-            return Err(format!("two cells are named `{name}`").into());
+        plan.check()?;
+        Ok(plan)
+    }
+
+    fn check(&self) -> Result<(), String> {
+        if self.cells.len() > MOST_CELLS {
+            return Err("it has more than 1,000 cells".to_owned());
         }
-        for cell in &plan.cells {
-            plan.settings_for(cell, 0).map_err(|cause| format!("in the cell `{}`: {cause}", cell.name))?;
+        if let Some(name) = self.cells.iter().map(|cell| &cell.name).duplicates().next() {
+            return Err(format!("two cells are named `{name}`"));
+        }
+        let common = self.common_settings().map_err(|cause| cause.to_string())?;
+        for cell in &self.cells {
+            cell.apply(common.clone()).map_err(|cause| format!("in the cell `{}`: {cause}", cell.name))?;
         }
         let lacking = [
-            ("graph", plan.graph.is_empty()),
-            ("test", plan.test.as_os_str().is_empty() && !plan.counts_only),
-            ("[[cells]]", plan.cells.is_empty()),
+            ("graph", self.graph.is_empty()),
+            ("test", self.test.as_os_str().is_empty() && !self.counts_only),
+            ("[[cells]]", self.cells.is_empty()),
         ];
-        lacking
-            .iter()
-            .find(|(_, is_lacking)| *is_lacking)
-            .map_or(Ok(plan), |(key, _)| Err(format!("it has no `{key}`").into()))
+        lacking.iter().find(|(_, is_lacking)| *is_lacking).map_or(Ok(()), |(key, _)| Err(format!("it has no `{key}`")))
+    }
+
+    fn common_settings(&self) -> pgda::Result<Settings> {
+        let mut settings: Settings =
+            self.recipe.as_deref().map(str::parse::<Recipe>).transpose()?.unwrap_or_default().into();
+        self.settings.iter().try_for_each(|(name, value)| settings.set(name, value))?;
+        Ok(settings)
     }
 
     pub(super) fn settings_for(&self, cell: &Cell, seed: u64) -> pgda::Result<Settings> {
-        let mut settings: Settings =
-            self.recipe.as_deref().map(str::parse::<Recipe>).transpose()?.unwrap_or_default().into();
-        self.settings.iter().chain(&cell.settings).try_for_each(|(name, value)| settings.set(name, value))?;
+        let mut settings = cell.apply(self.common_settings()?)?;
         settings.train.seed = seed;
+        Ok(settings)
+    }
+}
+
+impl Cell {
+    fn apply(&self, mut settings: Settings) -> pgda::Result<Settings> {
+        self.settings.iter().try_for_each(|(name, value)| settings.set(name, value))?;
         settings.check()?;
         Ok(settings)
     }
@@ -182,5 +218,15 @@ mod tests {
         assert_eq!(error("test", "tset"), "there is no key `tset`; the nearest is `test`");
         assert_eq!(error("name", "nam"), "there is no key `nam`; the nearest is `name`");
         assert!(error("templates", "template").ends_with("the nearest is `augment.spqg.templates`"));
+    }
+
+    #[test]
+    fn a_plan_as_people_save_it_is_refused_with_the_cause() {
+        let error = |line: &str| Plan::parse(&PLAN.replace("[settings]", line)).unwrap_err().to_string();
+        assert!(error("title =\u{a0}'a'").starts_with(r#"line 3, at "\u{a0}'a'"#));
+        assert!(error("```").starts_with("line 3, at "));
+        assert_eq!(error("graph = 'other.ttl'"), "the key `graph` is given twice");
+        assert_eq!(error("version = '1'"), "`version` must be a whole number, with no quotes");
+        assert!(error("recipe = 'paper.'\n[settings]").starts_with("unknown recipe `paper.`"));
     }
 }
