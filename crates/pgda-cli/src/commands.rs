@@ -1,6 +1,6 @@
 //! Each command, as a call into the libraries.
 
-use std::io::{self, BufRead, Write};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use pgda::data::{Alpaca, Notation, Translator, print_lines, read_predictions, write_lines, write_text};
@@ -10,8 +10,9 @@ use pgda::{Answerer, Augmenter, Builder, Generator, GraphTranslator, Record, Set
 use pgda_eval::{Linking, News, Plan};
 
 use crate::args::{self, Command, Field, Layout};
+use crate::output::{has_field, is_augmented};
 use crate::progress::{Meter, note};
-use crate::{Result, output, print};
+use crate::{Result, input, output, print};
 
 pub fn run(command: Command, out: &mut impl Write) -> Result {
     match command {
@@ -89,18 +90,21 @@ fn caching_beside(out: &Path, settings: Settings) -> Settings {
     Settings { replies: settings.replies.or_else(|| Some(out.with_added_extension("replies"))), ..settings }
 }
 
+/// The files that writing uses besides the records, which no output may replace.
+fn files_of(graph: &args::GraphArgs, settings: &Settings) -> Vec<PathBuf> {
+    let files = [Some(graph.graph.clone().into()), settings.augment.cold.glossary.clone(), settings.replies.clone()];
+    files.into_iter().flatten().collect()
+}
+
 fn augment(args: args::Augment) -> Result {
-    let inputs = [&args.train[..], &[args.graph.graph.clone().into()], args.writer.glossary.as_slice()].concat();
-    let sources = Augmenter::ALL.map(|augmenter| format!(r#""source":"{augmenter}""#));
-    output::check(&args.out, &[&sources.each_ref().map(String::as_str)[..], &[r#"paraphrased"]"#]].concat(), &inputs)?;
-    args.report
-        .as_ref()
-        .map(|path| output::check(path, &[r#""rejects":"#], &[&inputs[..], std::slice::from_ref(&args.out)].concat()))
-        .transpose()?;
     if args.paraphrase && args.augmenter != Augmenter::Spqr {
         return Err("--paraphrase goes with spqr".into());
     }
     let settings = caching_beside(&args.out, args.amounts.apply(args.writer.apply(args.recipe.settings(None)?)));
+    let mut taken = [args.train.clone(), files_of(&args.graph, &settings)].concat();
+    output::check(&args.out, is_augmented, &taken)?;
+    taken.push(args.out.clone());
+    args.report.as_ref().map(|path| output::check(path, has_field("rejects"), &taken)).transpose()?;
     let builder = builder(&args.train, settings, || args.graph.open().map(Builder::shared))?;
     let augmented = if args.paraphrase { builder.paraphrase() } else { builder.augment(args.augmenter) }?;
     write_lines(&args.out, &augmented.records)?;
@@ -110,9 +114,9 @@ fn augment(args: args::Augment) -> Result {
 }
 
 fn glossary(args: args::Glossary) -> Result {
-    // An earlier glossary may hold the user's edits.
-    output::check(&args.out, &[], &[&args.graph.graph])?;
     let settings = caching_beside(&args.out, args.writer.apply(args.recipe.settings(None)?));
+    // An earlier glossary may hold the user's edits.
+    output::check(&args.out, |_| false, &files_of(&args.graph, &settings))?;
     let (glossary, report) = builder(&[], settings, || args.graph.open().map(Builder::shared))?.glossary()?;
     write_text(&args.out, &glossary.to_string())?;
     note(format_args!(
@@ -133,15 +137,13 @@ fn ask(args: args::Ask, out: &mut impl Write) -> Result {
     };
     match args.question {
         Some(question) => answer(&question),
-        None => (1..).zip(io::stdin().lock().lines()).try_for_each(|(number, line)| {
-            answer(&line.map_err(|cause| format!("standard input, line {number}: {cause}"))?)
-        }),
+        None => input::lines().try_for_each(|line| answer(&line?)),
     }
 }
 
 fn eval(args::Eval { oracle, always_answer, testing: args }: args::Eval, out: &mut impl Write) -> Result {
     let records = read_questions(&args.test)?;
-    args.out.as_ref().map(|path| output::check(path, &[r#""in_beam":"#], &[&args.test])).transpose()?;
+    args.out.as_ref().map(|path| output::check(path, has_field("in_beam"), &[&args.test])).transpose()?;
     let mut answerer = Answerer::open_on(&args.dir, args.on.device)?;
     args.beam.apply(&mut answerer.settings.beam);
     if always_answer {
@@ -166,7 +168,7 @@ fn eval(args::Eval { oracle, always_answer, testing: args }: args::Eval, out: &m
 
 fn generate(args: args::Testing, out: &mut impl Write) -> Result {
     let records = read_questions(&args.test)?;
-    args.out.as_ref().map(|path| output::check(path, &[r#""beams":"#], &[&args.test])).transpose()?;
+    args.out.as_ref().map(|path| output::check(path, has_field("beams"), &[&args.test])).transpose()?;
     let mut generator = Generator::open(&args.dir, args.on.device)?;
     args.beam.apply(&mut generator.settings.beam);
     let generation = pgda_eval::generate(&generator, &records, &counter("generate"))?;

@@ -2,6 +2,7 @@
 
 mod args;
 mod commands;
+mod input;
 mod output;
 mod print;
 mod progress;
@@ -33,12 +34,14 @@ fn main() -> ExitCode {
     let filter = EnvFilter::try_from_env("PGDA_LOG").unwrap_or_else(|_| EnvFilter::new("pgda=warn"));
     // At its finest level the HTTP client logs raw traffic, which holds keys.
     let filter = filter.add_directive("ureq=info".parse().expect("a valid directive"));
-    let is_coloured = io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none();
+    let is_coloured = io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
     tracing_subscriber::fmt()
         .with_env_filter(filter)
         .with_writer(io::stderr)
         .with_ansi(is_coloured)
         .without_time()
+        // It would report a closed standard error there, and panic.
+        .log_internal_errors(false)
         .init();
 
     let mut out = io::BufWriter::new(io::stdout().lock());

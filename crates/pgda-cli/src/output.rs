@@ -2,11 +2,13 @@
 
 use std::path::Path;
 
+use pgda::Augmenter;
+
 use crate::Result;
 
 /// Refuses, before any long work, an output that has no folder to go in, or that would replace an input or anything
-/// but an earlier output of its kind. Each line of such a one holds one of the `marks`.
-pub fn check(path: &Path, marks: &[&str], inputs: &[impl AsRef<Path>]) -> Result {
+/// but an earlier output of its kind. Each line of such a one passes `is_own`.
+pub fn check(path: &Path, is_own: impl Fn(&str) -> bool, inputs: &[impl AsRef<Path>]) -> Result {
     let refuse = |cause: &str| Err(format!("{}: {cause}", path.display()).into());
     let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
     if !folder.is_dir() || path.exists() && !path.is_file() {
@@ -16,9 +18,20 @@ pub fn check(path: &Path, marks: &[&str], inputs: &[impl AsRef<Path>]) -> Result
     if inputs.iter().any(|input| place(input.as_ref()) == place(path)) {
         return refuse("it is named twice, so it is left alone");
     }
-    let is_own = |text: String| text.lines().all(|line| marks.iter().any(|mark| line.contains(mark)));
-    if path.exists() && !pgda::data::read_text(path).is_ok_and(is_own) {
+    if path.exists() && !pgda::data::read_text(path).is_ok_and(|text| text.lines().all(is_own)) {
         return refuse("it is not an earlier output of this command, so it is left alone");
     }
     Ok(())
+}
+
+/// Knows the JSON lines of an output by a field that only they have.
+pub fn has_field(name: &str) -> impl Fn(&str) -> bool {
+    let mark = format!(r#""{name}":"#);
+    move |line| line.contains(&mark)
+}
+
+/// Whether the line is a record that `augment` wrote.
+pub fn is_augmented(line: &str) -> bool {
+    let is_from = |augmenter| line.contains(&format!(r#""source":"{augmenter}""#));
+    Augmenter::ALL.into_iter().any(is_from) || line.contains(r#"paraphrased"]"#)
 }

@@ -293,3 +293,23 @@ pub struct Ablate {
     #[command(flatten)]
     pub on: DeviceArgs,
 }
+
+#[cfg(test)]
+mod tests {
+    use clap::CommandFactory;
+
+    use super::*;
+
+    #[test]
+    fn each_commands_example_is_a_valid_use_of_it() {
+        for command in Command::command().get_subcommands() {
+            let help = command.get_after_help().unwrap().to_string();
+            let line = help.strip_prefix("Example:\n").unwrap().split('>').next().unwrap();
+            let parts = line.split('"').zip([false, true].into_iter().cycle());
+            let words = parts
+                .flat_map(|(part, is_quoted)| if is_quoted { vec![part] } else { part.split_whitespace().collect() });
+            let matches = Command::command().try_get_matches_from(words).unwrap();
+            assert_eq!(matches.subcommand_name(), Some(command.get_name()));
+        }
+    }
+}

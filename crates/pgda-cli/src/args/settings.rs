@@ -99,7 +99,7 @@ pub struct WriterArgs {
     replies: Option<PathBuf>,
     /// Your words for relations and classes, and terms of your own; `pgda glossary` writes a first one
     #[arg(long, value_name = "FILE")]
-    pub glossary: Option<PathBuf>,
+    glossary: Option<PathBuf>,
 }
 
 impl WriterArgs {
