@@ -64,11 +64,7 @@ fn a_hub_that_cannot_be_reached_or_lacks_the_model() {
     let desk = Desk::new();
     let build = |variable: &str, value: &str, causes: &[&str]| {
         let mut command = desk.command("build --graph world.ttl --out answerer --model nobody/nothing", &[]);
-        command
-            .env("HF_HOME", desk.path("cache"))
-            .env_remove("HF_HUB_CACHE")
-            .env_remove("HF_HUB_OFFLINE")
-            .env("NO_PROXY", "127.0.0.1");
+        command.env("HF_HOME", desk.path("cache")).env_remove("HF_HUB_CACHE").env_remove("HF_HUB_OFFLINE");
         Output::of(command.env(variable, value), "").fails_with(causes);
         assert!(!desk.path("answerer").exists());
     };
@@ -102,6 +98,7 @@ fn other_people_s_files_are_left_alone() {
     desk.run("augment spqg --graph world.ttl --out world.ttl", &[]).fails_with(&["left alone"]);
     desk.run("eval answerer --test test.jsonl --out train.jsonl", &[]).fails_with(&["left alone"]);
     desk.run("augment spqg --graph world.ttl --out new --report ./new", &[]).fails_with(&["left alone"]);
+    desk.run("augment spqg --graph world.ttl --out new --replies new", &[]).fails_with(&["left alone"]);
     desk.run("glossary --graph world.ttl --out train.jsonl", &[]).fails_with(&["left alone"]);
     desk.run("index world.ttl --out train.jsonl", &[]).fails_with(&["left alone"]);
     assert_eq!(desk.read("train.jsonl"), before);
@@ -142,7 +139,7 @@ fn a_writers_key_goes_to_its_server_and_nowhere_else() {
 }
 
 #[test]
-fn every_command_has_an_example_and_completes() {
+fn every_command_shows_its_example_and_completes() {
     let desk = Desk::new();
     let (help, script) = (desk.run("help", &[]).success().stdout, desk.run("completions bash", &[]).success().stdout);
     let listed = help.lines().skip_while(|line| *line != "Commands:").skip(1).take_while(|line| !line.is_empty());

@@ -2,16 +2,28 @@
 
 mod ablate;
 mod bad_input;
+#[cfg(unix)]
+mod faults;
+mod folders;
 mod forms;
+#[cfg(target_os = "linux")]
+mod limits;
+mod offline;
 mod pipeline;
+mod server;
+#[cfg(target_os = "linux")]
+mod streams;
+mod tiny;
 
+use std::collections::BTreeMap;
 use std::io::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use serde_json::Value;
 use tempfile::TempDir;
 
+const PGDA: &str = env!("CARGO_BIN_EXE_pgda");
 /// Small enough to be the writer too.
 const SMALL_MODEL: &str = "HuggingFaceTB/SmolLM2-135M-Instruct";
 
@@ -34,7 +46,7 @@ impl Desk {
         desk
     }
 
-    fn path(&self, name: &str) -> std::path::PathBuf {
+    fn path(&self, name: &str) -> PathBuf {
         self.0.path().join(name)
     }
 
@@ -48,10 +60,39 @@ impl Desk {
 
     /// The command with these words, and then `more` as they are.
     fn command(&self, words: &str, more: &[&str]) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_pgda"));
-        command.current_dir(&self.0).args(words.split_whitespace()).args(more);
+        let mut command = self.program(PGDA);
+        command.args(words.split_whitespace()).args(more);
+        command
+    }
+
+    /// A line for the shell, in which `$PGDA` is the binary.
+    #[cfg(unix)]
+    fn shell(&self, line: &str) -> Command {
+        let mut command = self.program("sh");
+        command.env("PGDA", PGDA).args(["-c", line]);
+        command
+    }
+
+    fn program(&self, program: &str) -> Command {
+        let mut command = Command::new(program);
+        command.current_dir(&self.0).env("NO_PROXY", "127.0.0.1");
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         command
+    }
+
+    /// The content of every file under a folder, by its path there.
+    fn files(&self, folder: &str) -> BTreeMap<String, Vec<u8>> {
+        let mut files = BTreeMap::new();
+        for entry in std::fs::read_dir(self.path(folder)).unwrap().map(Result::unwrap) {
+            let name = entry.file_name().into_string().unwrap();
+            if entry.path().is_dir() {
+                let inner = self.files(&format!("{folder}/{name}"));
+                files.extend(inner.into_iter().map(|(path, bytes)| (format!("{name}/{path}"), bytes)));
+            } else {
+                files.insert(name, std::fs::read(entry.path()).unwrap());
+            }
+        }
+        files
     }
 
     fn run(&self, words: &str, more: &[&str]) -> Output {
@@ -72,6 +113,14 @@ impl Output {
     fn success(self) -> Self {
         assert_eq!(self.code, Some(0), "{}", self.stderr);
         self
+    }
+
+    /// The stages that it reports as done, and that it took from an earlier build or not.
+    fn stages(&self, are_kept: bool) -> Vec<&str> {
+        let lines = self.stderr.lines().map(|line| line.split_whitespace().collect::<Vec<_>>());
+        let is_wanted =
+            |words: &Vec<&str>| if are_kept { words.get(1) == Some(&"kept") } else { words.get(2) == Some(&"s") };
+        lines.filter(is_wanted).map(|words| words[0]).collect()
     }
 
     #[track_caller]

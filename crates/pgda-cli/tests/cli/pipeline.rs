@@ -104,23 +104,15 @@ fn changed_input_is_never_answered_from_stale_work() {
             &[],
         )
     };
-    let kept = |output: Output| {
-        output
-            .success()
-            .stderr
-            .lines()
-            .filter(|line| line.contains(" kept "))
-            .map(|line| line[..5].to_owned())
-            .collect::<Vec<_>>()
-    };
+    let kept = |output: Output| output.success().stages(true).join(" ");
 
-    assert_eq!(kept(build("")), [""; 0]);
+    assert_eq!(kept(build("")), "");
     desk.write("answerer/notes.txt", "mine");
-    assert_eq!(kept(build("")), ["index", "train"]);
-    assert_eq!(kept(build("--seed 1")), ["index"]);
+    assert_eq!(kept(build("")), "index train");
+    assert_eq!(kept(build("--seed 1")), "index");
     desk.write("world.ttl", &desk.read("world.ttl").replace("12400", "12500"));
-    assert_eq!(kept(build("--seed 1")), ["train"]);
-    assert_eq!(kept(build("--recipe paper")), ["index"]);
+    assert_eq!(kept(build("--seed 1")), "train");
+    assert_eq!(kept(build("--recipe paper")), "index");
     assert!(stage(&desk, "answerer", "train").join("adapter_model.safetensors").exists());
     assert_eq!(desk.read("answerer/notes.txt"), "mine");
 
