@@ -103,7 +103,9 @@ fn checked(table: toml::Table, known: &[&str]) -> Result<toml::Table, String> {
 fn placed(fault: &toml::de::Error, text: &str) -> String {
     let place = fault.span().and_then(|span| text.split_at_checked(span.start));
     let Some((before, after)) = place else { return fault.message().to_owned() };
-    let stretch: String = after.chars().take_while(|&c| c != '\n').take(20).collect();
+    // A fault at the end of a line is shown by the line's start.
+    let rest = after.lines().next().filter(|rest| !rest.is_empty()).or(before.lines().last());
+    let stretch: String = rest.unwrap_or_default().chars().take(20).collect();
     format!("line {}, at {stretch:?}: {}", before.matches('\n').count() + 1, fault.message())
 }
 
@@ -224,7 +226,7 @@ mod tests {
     fn a_plan_as_people_save_it_is_refused_with_the_cause() {
         let error = |line: &str| Plan::parse(&PLAN.replace("[settings]", line)).unwrap_err().to_string();
         assert!(error("title =\u{a0}'a'").starts_with(r#"line 3, at "\u{a0}'a'"#));
-        assert!(error("```").starts_with("line 3, at "));
+        assert!(error("```").starts_with(r#"line 3, at "```""#));
         assert_eq!(error("graph = 'other.ttl'"), "the key `graph` is given twice");
         assert_eq!(error("version = '1'"), "`version` must be a whole number, with no quotes");
         assert!(error("recipe = 'paper.'\n[settings]").starts_with("unknown recipe `paper.`"));
