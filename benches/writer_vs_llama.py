@@ -24,7 +24,8 @@ REQUESTS = 96
 def questions_a_second(graph: str, train: str, requests: int, *options: object) -> float:
     with tempfile.TemporaryDirectory() as folder:
         out, report = Path(folder, "records.jsonl"), Path(folder, "report.json")
-        amount = ["--recipe", "paper", "--set", f"augment.arpe.max_requests={requests}", "--per-pattern", 100]
+        amount = ["--recipe", "paper", "--set", f"augment.arpe.max_requests={requests}"]
+        amount += ["--set", "augment.arpe.patterns=40"]
         start = time.perf_counter()
         pgda("augment", "arpe", "--graph", graph, "--train", train, "--out", out, "--report", report, *amount, *options)
         return float(json.loads(report.read_text())["written"] / (time.perf_counter() - start))
@@ -44,7 +45,7 @@ def server_side(graph: str, train: str, slots: int) -> float:
 
 def main(graph: str, train: str, *slots: str) -> None:
     ours = questions_a_second(graph, train, REQUESTS, "--writer", MODEL)
-    for count in map(int, slots or ["4", "8", "16"]):
+    for count in map(int, slots or ["8", "16", "32"]):
         theirs = server_side(graph, train, count)
         show(slots=count, embedded=ours, llama_server=theirs, ratio=ours / theirs)
 

@@ -6,14 +6,16 @@ use crate::error::{Error, Result};
 
 /// A language model reading a tree of tokens. [`Session`] is the real one.
 pub trait Model {
-    /// The node for `token` following `after`, or starting a sequence. Nodes are numbered from zero as they are added.
+    /// The node for `token` following `after`, or starting a sequence.
     fn push(&mut self, after: Option<Node>, token: u32) -> Node;
 
     /// For each of `nodes`, a row with the log-probability of every token coming next.
     fn log_probs(&mut self, nodes: &[Node]) -> Result<Vec<f32>>;
 
-    /// Forgets all nodes but the `nodes` first ones.
-    fn truncate(&mut self, nodes: usize);
+    /// Says that only the sequences that end in `nodes` will be needed again. A model may forget the rest, and renumber `nodes`.
+    fn keep(&mut self, _nodes: &mut [Node]) -> Result<()> {
+        Ok(())
+    }
 
     /// The tokens that end a text.
     fn end_tokens(&self) -> &[u32];
@@ -33,8 +35,8 @@ impl Model for Session<'_> {
         Ok(Session::log_probs(self, nodes)?)
     }
 
-    fn truncate(&mut self, nodes: usize) {
-        Session::truncate(self, nodes);
+    fn keep(&mut self, nodes: &mut [Node]) -> Result<()> {
+        Ok(Session::keep(self, nodes)?)
     }
 
     fn end_tokens(&self) -> &[u32] {

@@ -1,5 +1,7 @@
 //! Seeded sampling for many prompts, with the beginning that they share read once.
 
+use std::cmp::Reverse;
+
 use pgda_model::Node;
 use rand::distr::weighted::WeightedIndex;
 use rand::{Rng, SeedableRng};
@@ -12,7 +14,7 @@ use crate::model::{Model, push_prompt};
 use crate::ranking::likeliest_first;
 
 /// Enough sequences at a time to keep the arithmetic busy, and few enough that their cache stays small.
-const SEQUENCES_PER_WAVE: usize = 48;
+const MOST_RUNNING: usize = 48;
 
 /// How to draw tokens.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -62,8 +64,7 @@ struct Running<'a, C: Constraint> {
     rng: ChaCha8Rng,
 }
 
-/// A continuation for each prompt that its constraint allows. `model` starts afresh. Put prompts that
-/// begin alike next to each other. `finished` gets each continuation as soon as it ends, with its prompt's place.
+/// A continuation for each prompt that its constraint allows. `finished` gets each as soon as it ends, with its prompt's place.
 pub fn sample<C: Constraint>(
     model: &mut impl Model,
     prompts: &[Opening<C>],
@@ -73,37 +74,37 @@ pub fn sample<C: Constraint>(
     if settings.top_k == 0 || !(0.0..f32::INFINITY).contains(&settings.temperature) {
         return Err(Error::Setting("sampling needs a top k of at least one, and a temperature of at least zero"));
     }
-    // A wave's first prompt takes the first nodes, so its beginning can stay for the next wave.
-    let mut kept: &[u32] = &[];
-    let wave_size = prompts.len().div_ceil(prompts.len().div_ceil(SEQUENCES_PER_WAVE).max(1)).max(1);
-    for (wave, first) in prompts.chunks(wave_size).zip((0..).step_by(wave_size)) {
-        model.truncate(kept.iter().zip(wave[0].tokens).take_while(|(a, b)| a == b).count());
-        kept = wave[0].tokens;
-        let mut running = Vec::new();
-        for (index, &Opening { tokens, constraint, seed }) in (first..).zip(wave) {
-            running.push(Running {
-                index,
-                completion: Completion::default(),
-                node: push_prompt(model, tokens)?,
-                constraint,
-                state: constraint.start(),
-                rng: ChaCha8Rng::seed_from_u64(seed),
-            });
+    // In order, prompts that begin alike are read together.
+    let mut waiting: Vec<_> = prompts.iter().enumerate().collect();
+    waiting.sort_by_key(|(_, prompt)| Reverse(prompt.tokens));
+    let mut running: Vec<Running<C>> = Vec::new();
+    while !(running.is_empty() && waiting.is_empty()) {
+        if running.len() <= MOST_RUNNING / 2 && !waiting.is_empty() {
+            let next = waiting.len().saturating_sub(MOST_RUNNING - running.len());
+            for (index, &Opening { tokens, constraint, seed }) in waiting.drain(next..) {
+                let (node, state) = (push_prompt(model, tokens)?, constraint.start());
+                let rng = ChaCha8Rng::seed_from_u64(seed);
+                running.push(Running { index, completion: Completion::default(), node, constraint, state, rng });
+            }
+            let mut nodes = nodes_of(&running);
+            model.keep(&mut nodes)?;
+            running.iter_mut().zip(nodes).for_each(|(sequence, node)| sequence.node = node);
         }
-        while !running.is_empty() {
-            let nodes: Vec<Node> = running.iter().map(|sequence| sequence.node).collect();
-            let log_probs = model.log_probs(&nodes)?;
-            let mut rows = log_probs.chunks(log_probs.len() / nodes.len());
-            running.retain_mut(|sequence| {
-                let goes_on = rows.next().is_some_and(|row| sequence.go_on(row, model, settings));
-                if !goes_on {
-                    finished(sequence.index, std::mem::take(&mut sequence.completion));
-                }
-                goes_on
-            });
-        }
+        let log_probs = model.log_probs(&nodes_of(&running))?;
+        let mut rows = log_probs.chunks(log_probs.len() / running.len());
+        running.retain_mut(|sequence| {
+            let goes_on = rows.next().is_some_and(|row| sequence.go_on(row, model, settings));
+            if !goes_on {
+                finished(sequence.index, std::mem::take(&mut sequence.completion));
+            }
+            goes_on
+        });
     }
     Ok(())
+}
+
+fn nodes_of<C: Constraint>(running: &[Running<C>]) -> Vec<Node> {
+    running.iter().map(|sequence| sequence.node).collect()
 }
 
 impl<C: Constraint> Running<'_, C> {

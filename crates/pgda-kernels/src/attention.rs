@@ -36,6 +36,12 @@ impl Heads {
         self.query_width() + 2 * self.key_width()
     }
 
+    /// The width of a row of the cache: keys, values, and a gap. Without it, rows that are a power of two
+    /// apart would all compete for the same few lines of the CPU's cache.
+    pub fn cache_width(self) -> usize {
+        2 * self.key_width() + self.size
+    }
+
     fn per_group(self) -> usize {
         self.queries / self.groups
     }
@@ -105,7 +111,7 @@ struct Group<'a> {
 
 impl<'a> Group<'a> {
     fn new(heads: Heads, index: usize, projections: &'a [f32], cache: &'a [f32]) -> Self {
-        let cached = cache.len() / (2 * heads.key_width());
+        let cached = cache.len() / heads.cache_width();
         Self { heads, index, projections, cache, cached }
     }
 
@@ -115,7 +121,7 @@ impl<'a> Group<'a> {
         let (heads, token) = (self.heads, token as usize);
         let start = self.index * heads.size;
         match token.checked_sub(self.cached) {
-            None => &self.cache[token * 2 * heads.key_width() + start..],
+            None => &self.cache[token * heads.cache_width() + start..],
             Some(new) => &self.projections[new * heads.width() + heads.query_width() + start..],
         }
     }
@@ -157,7 +163,7 @@ impl<'a> Group<'a> {
     }
 }
 
-/// Attention for the new tokens' `projections`. Each row of `cache` is an earlier token's keys, then its values.
+/// Attention for the new tokens' `projections`. `cache` has a [row](Heads::cache_width) for each earlier token.
 pub fn attention(projections: &[f32], cache: &[f32], heads: Heads, visibility: &Visibility) -> Vec<f32> {
     let width = heads.query_width();
     let mut output = vec![0.0; visibility.rows() * width];

@@ -24,7 +24,7 @@ pub(crate) fn map_rows(rows: usize, width: usize, fill: impl Fn(usize, &mut [f32
 
 /// Row `index` of a matrix that is `width` wide.
 #[inline(always)]
-pub(crate) fn row(matrix: &[f32], width: usize, index: usize) -> &[f32] {
+pub(crate) fn row<T>(matrix: &[T], width: usize, index: usize) -> &[T] {
     &matrix[index * width..][..width]
 }
 

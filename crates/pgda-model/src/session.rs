@@ -18,14 +18,27 @@ impl Cache {
     /// Adds `new` rows, and returns those that were there before.
     pub(crate) fn extend(&mut self, new: &Tensor) -> Result<Tensor> {
         let (before, needed) = (self.used, self.used + new.dim(0)?);
+        let new = new.pad_with_zeros(1, 0, self.rows.dim(1)? - new.dim(1)?)?;
         if needed > self.rows.dim(0)? {
-            let larger = Tensor::zeros((2 * needed, new.dim(1)?), DType::F32, new.device())?;
+            let larger = Tensor::zeros((needed + needed / 2, new.dim(1)?), DType::F32, new.device())?;
             larger.slice_set(&self.rows, 0, 0)?;
             self.rows = larger;
         }
         self.rows.slice_set(&new.contiguous()?, 0, before)?;
         self.used = needed;
         Ok(self.rows.narrow(0, 0, before)?)
+    }
+
+    /// Keeps only those of these rows, which are in order, that have been read.
+    fn keep(&mut self, rows: &[u32]) -> Result<()> {
+        let rows = &rows[..rows.partition_point(|&row| (row as usize) < self.used)];
+        let in_place = (0..).zip(rows).take_while(|&(place, &row)| place == row).count();
+        if in_place < rows.len() {
+            let moved = self.rows.index_select(&Tensor::new(&rows[in_place..], self.rows.device())?, 0)?;
+            self.rows.slice_set(&moved, 0, in_place)?;
+        }
+        self.used = rows.len();
+        Ok(())
     }
 }
 
@@ -44,7 +57,7 @@ impl LanguageModel {
         adapter.map(|adapter| adapter.check_fits(self)).transpose()?;
         let empty = || {
             Ok(Cache {
-                rows: Tensor::zeros((1, 2 * self.config.heads().key_width()), DType::F32, self.ops.device())?,
+                rows: Tensor::zeros((1, self.config.heads().cache_width()), DType::F32, self.ops.device())?,
                 used: 0,
             })
         };
@@ -77,9 +90,7 @@ impl Session<'_> {
     }
 
     fn read(&mut self, nodes: &[Node]) -> Result<Tensor> {
-        if nodes.is_empty() || nodes.iter().any(|node| node.index() >= self.tree.len()) {
-            return Err(Error::Invalid("a pass needs at least one token of this session".to_owned()));
-        }
+        self.check_own(nodes)?;
         // The cache holds no outputs, so a node from an earlier pass is read again.
         let first = self.caches[0].used;
         let nodes: Vec<Node> =
@@ -87,11 +98,17 @@ impl Session<'_> {
         Pass::new(self.model, self.adapter, &self.tree, first)?.after(&mut self.caches).logits(&nodes)
     }
 
-    /// Forgets all nodes but the `nodes` first ones, such as a prompt that more sequences will share.
-    pub fn truncate(&mut self, nodes: usize) {
-        self.tree.truncate(nodes);
-        for cache in &mut self.caches {
-            cache.used = cache.used.min(nodes);
+    /// Forgets all but the sequences that end in `nodes`, which get new numbers.
+    pub fn keep(&mut self, nodes: &mut [Node]) -> Result<()> {
+        self.check_own(nodes)?;
+        let kept = self.tree.keep(nodes);
+        self.caches.iter_mut().try_for_each(|cache| cache.keep(&kept))
+    }
+
+    fn check_own(&self, nodes: &[Node]) -> Result<()> {
+        if nodes.is_empty() || nodes.iter().any(|node| node.index() >= self.tree.len()) {
+            return Err(Error::Invalid("at least one token of this session is needed".to_owned()));
         }
+        Ok(())
     }
 }

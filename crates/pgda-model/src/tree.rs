@@ -51,11 +51,25 @@ impl TokenTree {
         Node(self.tokens.len() as u32 - 1)
     }
 
-    pub(crate) fn truncate(&mut self, length: usize) {
-        self.tokens.truncate(length);
-        self.positions.truncate(length);
-        self.parents.truncate(length);
-        self.children.retain(|_, node| node.index() < length);
+    /// Keeps only `nodes` and their ancestors, in their order, and renumbers `nodes`. Returns the old numbers of all that stay.
+    pub(crate) fn keep(&mut self, nodes: &mut [Node]) -> Vec<u32> {
+        let mut stays = vec![false; self.len()];
+        nodes.iter().for_each(|node| stays[node.index()] = true);
+        for node in (0..self.len()).rev() {
+            if let Some(parent) = self.parents[node].filter(|_| stays[node]) {
+                stays[parent.index()] = true;
+            }
+        }
+        let kept: Vec<u32> = (0..).zip(stays).filter_map(|(node, stays)| stays.then_some(node)).collect();
+        let renumbered = |node: Node| Node(kept.partition_point(|&other| other < node.0) as u32);
+        let old = std::mem::take(self);
+        for &node in &kept {
+            let (parent, token) = (old.parents[node as usize].map(renumbered), old.tokens[node as usize]);
+            let node = self.append(parent, token);
+            self.children.entry((parent, token)).or_insert(node);
+        }
+        nodes.iter_mut().for_each(|node| *node = renumbered(*node));
+        kept
     }
 
     /// Each of `nodes` sees itself and its ancestors, at most `window` in all.

@@ -24,6 +24,26 @@ enum Entry {
     Loaded(Tensor),
 }
 
+/// The values of a tensor. The common type is read where it lies, since that decides how soon a command starts.
+pub(crate) enum Values<'a> {
+    Bf16(&'a [[u8; 2]]),
+    F32(Vec<f32>),
+}
+
+impl Values<'_> {
+    /// Fills `target` with the values from `start` on.
+    pub(crate) fn read(&self, start: usize, target: &mut [f32]) {
+        match self {
+            Self::Bf16(halves) => {
+                for (value, &bytes) in target.iter_mut().zip(&halves[start..]) {
+                    *value = f32::from_bits(u32::from(u16::from_le_bytes(bytes)) << 16);
+                }
+            }
+            Self::F32(values) => target.copy_from_slice(&values[start..][..target.len()]),
+        }
+    }
+}
+
 /// Named tensors, from one file or several shards.
 pub(crate) struct Weights {
     place: PathBuf,
@@ -83,17 +103,19 @@ impl Weights {
         if is_float { Ok(entry) } else { fault("is of a type that is not supported: use F32, BF16 or F16".to_owned()) }
     }
 
-    /// Appends the tensor's values to `values`.
-    pub(crate) fn append_to(&self, values: &mut Vec<f32>, name: &str, shape: &[usize]) -> Result<()> {
-        match self.entry(name, shape)? {
-            // The common case, without candle's copies: it decides how soon a command starts.
+    /// The tensor's values, to be read in `f32`.
+    pub(crate) fn values(&self, name: &str, shape: &[usize]) -> Result<Values<'_>> {
+        Ok(match self.entry(name, shape)? {
             Entry::Mapped { file, dtype: Dtype::BF16, bytes, .. } => {
-                let halves = self.files[*file][bytes.clone()].as_chunks().0.iter();
-                values.extend(halves.map(|&bytes| f32::from_bits(u32::from(u16::from_le_bytes(bytes)) << 16)));
+                Values::Bf16(self.files[*file][bytes.clone()].as_chunks().0)
             }
-            _ => values.extend(self.tensor(name, shape)?.flatten_all()?.to_vec1::<f32>()?),
-        }
-        Ok(())
+            _ => Values::F32(self.to_vec(name, shape)?),
+        })
+    }
+
+    /// A copy of the tensor's values.
+    pub(crate) fn to_vec(&self, name: &str, shape: &[usize]) -> Result<Vec<f32>> {
+        Ok(self.tensor(name, shape)?.flatten_all()?.to_vec1()?)
     }
 
     /// The tensor in the type that it is stored in.

@@ -40,10 +40,6 @@ impl<F: Fn(&[u32]) -> Vec<f32>> Model for Table<F> {
         Ok(nodes.iter().flat_map(|node| (self.probabilities)(&self.sequences[node.0 as usize])).map(f32::ln).collect())
     }
 
-    fn truncate(&mut self, nodes: usize) {
-        self.sequences.truncate(nodes);
-    }
-
     fn end_tokens(&self) -> &[u32] {
         &[END]
     }

@@ -32,10 +32,6 @@ impl Model for EndingAt<'_> {
         Ok(self.0.log_probs(nodes)?)
     }
 
-    fn truncate(&mut self, nodes: usize) {
-        self.0.truncate(nodes);
-    }
-
     fn end_tokens(&self) -> &[u32] {
         self.1
     }

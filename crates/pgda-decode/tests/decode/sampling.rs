@@ -36,7 +36,7 @@ fn draws_follow_the_probabilities_and_the_seed() {
 }
 
 #[test]
-fn a_shared_beginning_is_read_once_for_all_waves() {
+fn a_shared_beginning_is_read_once() {
     let prompts: Vec<Vec<u32>> = (100..200).map(|own| [vec![5; 50], vec![own]].concat()).collect();
     let prompts: Vec<_> = prompts.iter().map(|prompt| (&prompt[..], &Free)).collect();
     let mut model = Table::new(coin);

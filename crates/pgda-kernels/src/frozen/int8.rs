@@ -7,8 +7,9 @@ use std::arch::x86_64::*;
 
 use rayon::prelude::*;
 
-use super::{Passes, Product, Products};
+use super::{Passes, Product, Products, Rows};
 use crate::lanes::{max_of, nearest, sum_of, vectorized};
+use crate::rows::row;
 
 /// A tile of 6 by 16 sums fills twelve of the sixteen vector registers.
 const TILE_ROWS: usize = 6;
@@ -28,23 +29,26 @@ pub(super) fn is_supported() -> bool {
     is_x86_feature_detected!("avx2")
 }
 
-pub(super) fn products(weights: &[f32], inputs: usize, passes: Passes) -> Products {
-    let outputs = weights.len() / inputs;
-    let mut rounded = vec![0_i8; weights.len()];
-    let scales: Vec<f32> = (rounded.par_chunks_mut(inputs).zip(weights.par_chunks(inputs)))
-        .map(|(rounded, row)| {
-            vectorized(
+pub(super) fn products(rows: Rows, passes: Passes) -> Products {
+    let (Rows { inputs, outputs, .. }, pairs) = (rows, rows.inputs.div_ceil(2));
+    let (mut steps, mut scales) = (empty_panels(outputs, inputs), vec![0.0; outputs]);
+    let panels = steps.par_chunks_mut(pairs).zip(scales.par_chunks_mut(TILE_COLUMNS)).enumerate();
+    panels.for_each(|(panel, (steps, scales))| {
+        let (mut row, mut rounded) = (vec![0.0; inputs], vec![[0; 2]; pairs]);
+        for (column, scale) in scales.iter_mut().enumerate() {
+            (rows.read)(panel * TILE_COLUMNS + column, &mut row);
+            *scale = vectorized(
                 #[inline(always)]
-                || round_weights(row, rounded),
-            )
-        })
-        .collect();
+                || round_weights(&row, rounded.as_flattened_mut()),
+            );
+            steps.iter_mut().zip(&rounded).for_each(|(step, &pair)| step.0[column] = pair);
+        }
+    });
     // The backward pass uses the same rounded weights, so it is the gradient of the forward one.
     let backward = (passes == Passes::Both).then(|| -> Box<dyn Product> {
-        let steps = pack(inputs, outputs, |column, at| rounded[at * inputs + column]);
+        let steps = transposed(&steps, inputs, outputs);
         Box::new(Packed { steps, input_scales: scales.clone(), output_scales: vec![1.0; inputs] })
     });
-    let steps = pack(outputs, inputs, |column, at| rounded[column * inputs + at]);
     (Box::new(Packed { steps, input_scales: vec![1.0; inputs], output_scales: scales }), backward)
 }
 
@@ -59,16 +63,20 @@ fn round_weights(row: &[f32], rounded: &mut [i8]) -> f32 {
     unit
 }
 
-/// Lays out `weight(column, position)` as panels of one tile's columns, padded with zeros.
-fn pack(columns: usize, depth: usize, weight: impl Fn(usize, usize) -> i8 + Sync) -> Vec<Step> {
-    let pairs = depth.div_ceil(2);
-    let mut steps = vec![Step([[0; 2]; TILE_COLUMNS]); columns.div_ceil(TILE_COLUMNS) * pairs];
-    steps.par_chunks_mut(pairs).enumerate().for_each(|(panel, steps)| {
-        let first = panel * TILE_COLUMNS;
-        for (pair, step) in steps.iter_mut().enumerate() {
-            let at = 2 * pair;
-            for (column, slot) in (first..columns).zip(&mut step.0) {
-                *slot = [weight(column, at), if at + 1 < depth { weight(column, at + 1) } else { 0 }];
+/// Panels of one tile's columns each, so with some to spare.
+fn empty_panels(columns: usize, depth: usize) -> Vec<Step> {
+    vec![Step([[0; 2]; TILE_COLUMNS]); columns.div_ceil(TILE_COLUMNS) * depth.div_ceil(2)]
+}
+
+/// The panels that have a column for each input, from those that have one for each output.
+fn transposed(forward: &[Step], inputs: usize, outputs: usize) -> Vec<Step> {
+    let mut steps = empty_panels(inputs, outputs);
+    steps.par_chunks_mut(outputs.div_ceil(2)).enumerate().for_each(|(panel, steps)| {
+        for (output, step) in (0..).step_by(2).zip(steps) {
+            let (sources, column) = (row(forward, inputs.div_ceil(2), output / TILE_COLUMNS), output % TILE_COLUMNS);
+            for (slots, source) in step.0.as_chunks_mut().0.iter_mut().zip(&sources[panel * TILE_COLUMNS / 2..]) {
+                let ([a, b], [c, d]) = (source.0[column], source.0[column + 1]);
+                *slots = [[a, c], [b, d]];
             }
         }
     });

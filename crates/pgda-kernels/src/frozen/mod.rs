@@ -41,6 +41,26 @@ trait Product: Send + Sync {
 
 type Products = (Box<dyn Product>, Option<Box<dyn Product>>);
 
+/// Weights that are read a row at a time, so that a large matrix need never be whole in `f32`.
+#[derive(Clone, Copy)]
+pub struct Rows<'a> {
+    /// The width of a row.
+    pub inputs: usize,
+    /// The number of rows.
+    pub outputs: usize,
+    /// Fills the slice with the row of this number.
+    pub read: &'a (dyn Fn(usize, &mut [f32]) + Sync),
+}
+
+impl Rows<'_> {
+    /// All rows, one after another.
+    pub fn to_vec(self) -> Vec<f32> {
+        let mut weights = vec![0.0; self.inputs * self.outputs];
+        weights.chunks_mut(self.inputs).enumerate().for_each(|(output, row)| (self.read)(output, row));
+        weights
+    }
+}
+
 /// The weights of a linear layer that is not trained.
 pub struct FrozenMatrix {
     inputs: usize,
@@ -52,13 +72,21 @@ pub struct FrozenMatrix {
 impl FrozenMatrix {
     /// Lays out `weights`, which hold a row of `inputs` values for each output.
     pub fn new(weights: &[f32], inputs: usize, precision: Precision, passes: Passes) -> Self {
-        assert!(inputs > 0 && !weights.is_empty() && weights.len().is_multiple_of(inputs));
+        assert!(inputs > 0 && weights.len().is_multiple_of(inputs));
+        let read = |output, row: &mut [f32]| row.copy_from_slice(crate::rows::row(weights, inputs, output));
+        Self::from_rows(Rows { inputs, outputs: weights.len() / inputs, read: &read }, precision, passes)
+    }
+
+    /// Lays out weights that have a row for each output.
+    pub fn from_rows(rows: Rows, precision: Precision, passes: Passes) -> Self {
+        let Rows { inputs, outputs, .. } = rows;
+        assert!(inputs > 0 && outputs > 0);
         let (forward, backward) = match precision.on_this_cpu() {
             #[cfg(target_arch = "x86_64")]
-            Precision::Int8 => int8::products(weights, inputs, passes),
-            _ => float::products(weights, inputs, passes),
+            Precision::Int8 => int8::products(rows, passes),
+            _ => float::products(&rows.to_vec(), inputs, passes),
         };
-        Self { inputs, outputs: weights.len() / inputs, forward, backward }
+        Self { inputs, outputs, forward, backward }
     }
 
     /// The width of an input row.

@@ -92,10 +92,7 @@ impl Adapter {
             if !(unused.remove(down_key.as_str()) | unused.remove(up_key.as_str())) {
                 return Ok(None);
             }
-            let (mut down, mut up) = (Vec::new(), Vec::new());
-            weights.append_to(&mut down, &down_key, &[rank, inputs])?;
-            weights.append_to(&mut up, &up_key, &[outputs, rank])?;
-            Ok(Some((down, up)))
+            Ok(Some((weights.to_vec(&down_key, &[rank, inputs])?, weights.to_vec(&up_key, &[outputs, rank])?)))
         })?;
         match unused.first() {
             Some(key) => Err(Error::file(&path, format!("the tensor `{key}` matches no layer of the model"))),

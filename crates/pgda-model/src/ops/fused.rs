@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use candle_core::{D, Device, Error, Result, Shape, Storage, Tensor};
-use pgda_kernels::{self as kernels, FrozenMatrix, Heads, LowRank, Passes, Visibility};
+use pgda_kernels::{self as kernels, FrozenMatrix, Heads, LowRank, Passes, Rows, Visibility};
 
 use super::{Applied, Matrix, Ops, Target, Update};
 
@@ -83,8 +83,8 @@ impl Ops for Fused {
         &Device::Cpu
     }
 
-    fn matrix(&self, weights: Vec<f32>, inputs: usize, passes: Passes) -> Result<Box<dyn Matrix>> {
-        Ok(Box::new(Arc::new(FrozenMatrix::new(&weights, inputs, self.0, passes))))
+    fn matrix(&self, weights: Rows, passes: Passes) -> Result<Box<dyn Matrix>> {
+        Ok(Box::new(Arc::new(FrozenMatrix::from_rows(weights, self.0, passes))))
     }
 
     fn add(&self, input: &Tensor, other: &Tensor) -> Result<Tensor> {

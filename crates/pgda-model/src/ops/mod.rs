@@ -10,7 +10,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use candle_core::{Device, Result, Tensor};
-use pgda_kernels::{Heads, Passes, Visibility};
+use pgda_kernels::{Heads, Passes, Rows, Visibility};
 
 pub(crate) use self::fused::Fused;
 pub(crate) use self::plain::{Plain, composed};
@@ -49,7 +49,7 @@ pub(crate) trait Matrix: Send + Sync {
 pub(crate) trait Ops: Send + Sync {
     /// Where all tensors that the operations take must be.
     fn device(&self) -> &Device;
-    fn matrix(&self, weights: Vec<f32>, inputs: usize, passes: Passes) -> Result<Box<dyn Matrix>>;
+    fn matrix(&self, weights: Rows, passes: Passes) -> Result<Box<dyn Matrix>>;
     /// `other` is a matrix of the same shape, or one row for all.
     fn add(&self, input: &Tensor, other: &Tensor) -> Result<Tensor>;
     fn rms_norm(&self, input: &Tensor, gain: &Tensor, epsilon: f32) -> Result<Applied>;
@@ -86,15 +86,20 @@ impl Projection {
         passes: Passes,
     ) -> crate::Result<Self> {
         let has_bias = layers.iter().any(|(name, _)| weights.contains(&format!("{name}.bias")));
-        let (mut matrix, mut bias) = (Vec::new(), Vec::new());
+        let (mut parts, mut total, mut bias) = (Vec::new(), 0, Vec::new());
         for (name, outputs) in layers {
-            weights.append_to(&mut matrix, &format!("{name}.weight"), &[*outputs, inputs])?;
+            parts.push((total, weights.values(&format!("{name}.weight"), &[*outputs, inputs])?));
+            total += outputs;
             if has_bias {
-                weights.append_to(&mut bias, &format!("{name}.bias"), &[*outputs])?;
+                bias.extend(weights.to_vec(&format!("{name}.bias"), &[*outputs])?);
             }
         }
         let bias = has_bias.then(|| Tensor::new(bias, ops.device())).transpose()?;
-        Ok(Self { ops: ops.clone(), matrix: ops.matrix(matrix, inputs, passes)?, bias })
+        let read = |output: usize, row: &mut [f32]| {
+            let (first, values) = &parts[parts.partition_point(|(first, _)| *first <= output) - 1];
+            values.read((output - first) * inputs, row);
+        };
+        Ok(Self { ops: ops.clone(), matrix: ops.matrix(Rows { inputs, outputs: total, read: &read }, passes)?, bias })
     }
 
     pub(crate) fn forward(&self, input: &Tensor, update: Option<Update>) -> Result<Applied> {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use candle_core::{D, DType, Device, Error, Result, Tensor, Var};
-use pgda_kernels::{Heads, Passes, Visibility};
+use pgda_kernels::{Heads, Passes, Rows, Visibility};
 
 use super::{Applied, Matrix, Ops, Target, Update};
 
@@ -83,9 +83,9 @@ impl Ops for Plain {
         &self.device
     }
 
-    fn matrix(&self, weights: Vec<f32>, inputs: usize, _: Passes) -> Result<Box<dyn Matrix>> {
-        let outputs = weights.len() / inputs;
-        Ok(Box::new(Tensor::from_vec(weights, (outputs, inputs), &self.device)?.to_dtype(self.frozen)?))
+    fn matrix(&self, weights: Rows, _: Passes) -> Result<Box<dyn Matrix>> {
+        let shape = (weights.outputs, weights.inputs);
+        Ok(Box::new(Tensor::from_vec(weights.to_vec(), shape, &self.device)?.to_dtype(self.frozen)?))
     }
 
     fn add(&self, input: &Tensor, other: &Tensor) -> Result<Tensor> {
@@ -147,7 +147,7 @@ fn rotate(projections: &Tensor, heads: Heads, cos: &Tensor, sin: &Tensor) -> Res
 
 fn attention(projections: &Tensor, cache: Option<&Tensor>, heads: Heads, visibility: &Visibility) -> Result<Tensor> {
     let new = projections.narrow(1, heads.query_width(), 2 * heads.key_width())?;
-    let entries = cache.map_or(Ok(new.clone()), |cache| Tensor::cat(&[cache, &new], 0))?;
+    let entries = cache.map_or(Ok(new.clone()), |cache| Tensor::cat(&[&cache.narrow(1, 0, new.dim(1)?)?, &new], 0))?;
     let (rows, tokens) = (visibility.rows(), entries.dim(0)?);
     let mut mask = vec![f32::NEG_INFINITY; rows * tokens];
     for row in 0..rows {

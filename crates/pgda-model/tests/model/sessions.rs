@@ -21,9 +21,10 @@ fn branches_read_step_by_step_equal_whole_sequences() {
         let expected = [last_row(&[5, 6, 8]), last_row(&[5, 6, 7]), last_row(&[5])].concat();
         assert!(largest_difference(&session.logits(&[right, left, first]).unwrap(), &expected) < 1e-4);
 
-        session.truncate(2);
-        let other = session.push(Some(trunk), 9);
-        assert!(largest_difference(&session.logits(&[other]).unwrap(), &last_row(&[5, 6, 9])) < 1e-4);
+        let mut kept = [session.push(Some(right), 9)];
+        session.keep(&mut kept).unwrap();
+        assert_eq!(kept[0].0, 3, "only its own sequence stays");
+        assert!(largest_difference(&session.logits(&kept).unwrap(), &last_row(&[5, 6, 8, 9])) < 1e-4);
     }
 }
 
