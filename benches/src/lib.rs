@@ -1,1 +1,3 @@
-//! Benchmarks of the pgda crates.
+//! What the benchmarks of the pgda crates share.
+
+pub mod made_up;
