@@ -1,10 +1,10 @@
-//! The parser alone: beam search with no constraint, and nothing run on a graph.
+//! The parser alone: beam search that no graph steers, and nothing run on one.
 
 use std::path::Path;
 
 use itertools::Itertools;
 use pgda_data::Record;
-use pgda_decode::Free;
+use pgda_decode::{Free, Guide};
 use pgda_graph::unless_form_fails;
 use pgda_model::Device;
 use pgda_refine::{Catalog, Linker, Mentions};
@@ -55,7 +55,12 @@ impl Generator {
             let (questions, places): (Vec<_>, Vec<_>) = batch.unzip();
             let links: Vec<_> =
                 questions.into_iter().map(|question| self.settings.links(linker.as_ref(), question)).try_collect()?;
-            let beams = self.parser.beams(&self.settings, &links.iter().map(|links| (links, Free)).collect_vec())?;
+            let beams = if self.settings.guided {
+                let guide = || Guide::of_lexicon(&self.lexicon, self.parser.model.tokenizer().spellings());
+                self.parser.beams(&self.settings, &links.iter().map(|links| (links, guide())).collect_vec())?
+            } else {
+                self.parser.beams(&self.settings, &links.iter().map(|links| (links, Free)).collect_vec())?
+            };
             for (place, beams) in places.into_iter().zip(beams) {
                 *place = beams.into_iter().map(|(text, _)| text).collect();
             }

@@ -27,8 +27,24 @@ impl AskSettings {
 
     pub(crate) fn render(&self, links: &Links) -> String {
         let shown: &[Candidate] = if self.shows_candidates { &links.candidates } else { &[] };
+        if self.capitalises {
+            return self.prompt.render(&capitalised(&links.question), shown);
+        }
         self.prompt.render(&links.question, shown)
     }
+}
+
+/// Strings in quotes are already spelled as the graph has them.
+fn capitalised(question: &str) -> String {
+    let capital = |word: &str| {
+        let mut letters = word.chars();
+        letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect::<String>()
+    };
+    let unquoted = |(place, part): (usize, &str)| match place % 2 {
+        0 => part.split(' ').map(capital).join(" "),
+        _ => part.to_owned(),
+    };
+    question.split('"').enumerate().map(unquoted).join("\"")
 }
 
 pub(crate) struct Parser {
@@ -81,6 +97,11 @@ fn unwrapped(reply: &str) -> &str {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn capitals_leave_quoted_strings_alone() {
+        assert_eq!(capitalised("who is élan's \"first mate\" now"), "Who Is Élan's \"first mate\" Now");
+    }
 
     #[test]
     fn prose_reasoning_and_fences_are_no_part_of_a_form() {

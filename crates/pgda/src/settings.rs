@@ -47,6 +47,10 @@ pub struct AskSettings {
     pub prompt: Prompt,
     /// Whether the prompt lists the linked entities. A build with no graph turns this off.
     pub shows_candidates: bool,
+    /// Whether each word of the question begins with a capital, so that a name in it has the tokens of its label.
+    /// A build with no graph turns this on if the labels mostly have capitals.
+    #[serde(default)]
+    pub capitalises: bool,
     /// What the prompt is wrapped in.
     pub template: Template,
     /// Whether the grammar and the schema steer decoding. It needs the path spelling.
@@ -137,6 +141,7 @@ impl Default for Settings {
                 precision: Precision::Int8,
                 prompt: Prompt::Guided,
                 shows_candidates: true,
+                capitalises: false,
                 template: Template::None,
                 guided: true,
                 beam: BeamSettings { width: 8, length_penalty: 0.0, margin: Some(8.0), ..BeamSettings::default() },

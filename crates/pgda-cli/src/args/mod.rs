@@ -50,7 +50,7 @@ pub enum Command {
         after_help = "Example:\n  pgda train --train WebQSP_train.json --recipe paper --holdout 0.05 --out webqsp.pgda"
     )]
     Train(Train),
-    /// Runs free beam search alone, and scores the forms
+    /// Runs beam search alone, with no graph to steer it, and scores the forms
     #[command(after_help = "Example:\n  pgda generate webqsp.pgda --test WebQSP_test.json --out beams.jsonl")]
     Generate(Testing),
     /// Runs a grid of builds and evaluations into tables and plots; the same command goes on after a stop

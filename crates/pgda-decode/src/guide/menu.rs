@@ -20,7 +20,8 @@ pub(super) struct Offer {
 
 /// The names that one question's form can use.
 pub(super) struct Menu<'a> {
-    schema: &'a Schema,
+    /// Without one, any node may have any of the lexicon's relations and classes.
+    schema: Option<&'a Schema>,
     lexicon: &'a Lexicon,
     /// The kinds of the linked entities, by their spelled name.
     entities: HashMap<&'a str, Kinds>,
@@ -42,7 +43,11 @@ impl<'a> Menu<'a> {
         }
         let absent =
             lexicon.entries(Role::Relation).filter(|(iri, _)| schema.relation(iri).is_none()).map(|(_, name)| name);
-        Ok(Self { schema, lexicon, entities, absent: absent.chain([Refusal::Relation.text()]).collect() })
+        Ok(Self { schema: Some(schema), lexicon, entities, absent: absent.chain([Refusal::Relation.text()]).collect() })
+    }
+
+    pub(super) fn of_lexicon(lexicon: &'a Lexicon) -> Self {
+        Self { schema: None, lexicon, entities: HashMap::new(), absent: Vec::new() }
     }
 
     pub(super) fn offer(&self, reader: &Reader) -> Offer {
@@ -79,21 +84,22 @@ impl<'a> Menu<'a> {
     }
 
     fn classes(&self, kinds: Option<&Kinds>) -> Vec<&'a str> {
-        let classes =
-            kinds.map_or_else(|| self.schema.classes().iter().collect(), |kinds| self.schema.classes_of(kinds));
+        let Some(schema) = self.schema else { return self.all(Role::Class) };
+        let classes = kinds.map_or_else(|| schema.classes().iter().collect(), |kinds| schema.classes_of(kinds));
         classes.into_iter().filter_map(|class| self.lexicon.name(Role::Class, &class.iri)).collect()
     }
 
     /// The schema does not say which nodes have metadata such as a type, so that is always on offer.
     fn relations(&self, kinds: Option<&Kinds>, direction: Direction) -> Vec<&'a str> {
-        let Some(kinds) = kinds else {
-            return self.lexicon.entries(Role::Relation).map(|(_, name)| name).collect();
-        };
+        let Some((schema, kinds)) = self.schema.zip(kinds) else { return self.all(Role::Relation) };
         let is_forward = |hop: &Hop| hop.direction == pgda_graph::Direction::Forward;
-        let hops = self.schema.hops(kinds).into_iter().filter(|hop| is_forward(hop) == (direction == Direction::Out));
-        let metadata =
-            self.schema.relations().iter().filter(|relation| relation.is_metadata).map(|relation| &relation.iri);
+        let hops = schema.hops(kinds).into_iter().filter(|hop| is_forward(hop) == (direction == Direction::Out));
+        let metadata = schema.relations().iter().filter(|relation| relation.is_metadata).map(|relation| &relation.iri);
         hops.map(|hop| &hop.relation).chain(metadata).filter_map(|iri| self.lexicon.name(Role::Relation, iri)).collect()
+    }
+
+    fn all(&self, role: Role) -> Vec<&'a str> {
+        self.lexicon.entries(role).map(|(_, name)| name).collect()
     }
 
     /// The kinds of node in a form with spelled names, or `None` if they may be any.
@@ -101,7 +107,7 @@ impl<'a> Menu<'a> {
         match form {
             Expr::Entity(name) => self.entities.get(name.as_str()).cloned(),
             Expr::Class(name) => {
-                Some(self.schema.kinds_of_class(self.lexicon.iri(Role::Class, name.as_str())?).clone())
+                Some(self.schema?.kinds_of_class(self.lexicon.iri(Role::Class, name.as_str())?).clone())
             }
             Expr::Literal(_) => None,
             Expr::Join(relation, _) | Expr::Has(relation) => self.members(relation),
@@ -117,6 +123,7 @@ impl<'a> Menu<'a> {
     fn members(&self, relation: &Relation) -> Option<Kinds> {
         let iri = self.lexicon.iri(Role::Relation, relation.name.as_str())?;
         let hop = if relation.reversed { Hop::forward(iri) } else { Hop::backward(iri) };
-        (!self.schema.relation(iri)?.is_metadata).then(|| self.schema.after(&hop).clone())
+        let schema = self.schema?;
+        (!schema.relation(iri)?.is_metadata).then(|| schema.after(&hop).clone())
     }
 }

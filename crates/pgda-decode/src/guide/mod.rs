@@ -66,6 +66,11 @@ impl<'a> Guide<'a> {
         Ok(Self { menu: Menu::new(graph, schema, lexicon, candidates)?, spellings })
     }
 
+    /// The guide where there is no graph: any well-formed path, over the lexicon's relations and classes.
+    pub fn of_lexicon(lexicon: &'a Lexicon, spellings: &'a [Vec<u8>]) -> Self {
+        Self { menu: Menu::of_lexicon(lexicon), spellings }
+    }
+
     fn point(&self, reader: Reader) -> Rc<Point> {
         let offer = self.menu.offer(&reader);
         let choice = |lexeme: Lexeme| Choice { text: lexeme.text().into_bytes(), lexeme, after: OnceCell::new() };

@@ -51,6 +51,18 @@ fn every_form_of_the_fixture_is_allowed() {
 }
 
 #[test]
+fn without_a_graph_any_name_of_the_lexicon_is_allowed_and_no_other() {
+    let lexicon = World::open().lexicon;
+    let allows = |text: &str| {
+        let spellings = [text.as_bytes().to_vec()];
+        let guide = Guide::of_lexicon(&lexicon, &spellings);
+        guide.advance(&guide.start(), 0).is_some_and(|state| guide.may_end(&state))
+    };
+    assert!(allows(" Anyone At All > captain > population : Town"));
+    assert!(!allows(" Dandelion > skipper") && !allows(" Dandelion > captain : Village") && !allows(" Dandelion >"));
+}
+
+#[test]
 fn only_the_hops_and_classes_of_that_kind_of_node_are_allowed() {
     let world = World::open();
     let ship = [world.candidate("dandelion", "Dandelion")];

@@ -117,6 +117,12 @@ fn sample(lessons: &[Lesson]) -> impl Iterator<Item = &Lesson> {
     lessons.iter().step_by(lessons.len().div_ceil(SAMPLE).max(1))
 }
 
+/// Whether most of the labels in the records begin with a capital.
+pub(super) fn have_capitals(lessons: &[Lesson]) -> bool {
+    let labels = lessons.iter().flat_map(|lesson| lesson.record.entities.values());
+    2 * labels.clone().filter(|label| label.starts_with(char::is_uppercase)).count() > labels.count()
+}
+
 /// Whether the forms nearly always use the numbers in their questions. On WebQSP, most years are left out.
 pub(super) fn are_numbers_kept(linker: &Linker, lessons: &[Lesson]) -> Result<bool> {
     let mut kept = Vec::new();

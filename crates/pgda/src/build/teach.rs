@@ -1,7 +1,7 @@
 //! From lessons to a parser, with all that an answerer needs beside it.
 
 use pgda_refine::{Catalog, Linker};
-use pgda_sexpr::Lexicon;
+use pgda_sexpr::{Lexicon, Prompt};
 use pgda_train::Stopping;
 
 use super::course::Split;
@@ -76,6 +76,7 @@ impl Run<'_> {
     fn ask_settings(&self, catalog: Option<&Catalog>, lore: &Lore) -> Result<AskSettings> {
         let mut ask = self.builder.settings.ask.clone();
         ask.shows_candidates &= catalog.is_some();
+        ask.capitalises |= catalog.is_none() && ask.prompt == Prompt::Guided && lessons::have_capitals(&self.given);
         if let Some(catalog) = catalog {
             ask.refine.exclude_topic |= lessons::is_topic_excluded(&*catalog.graph, &self.given)?;
             ask.keeps_numbers &= lessons::are_numbers_kept(&Linker::new(catalog, &lore.mentions), &self.given)?;
