@@ -1,5 +1,6 @@
 #![doc = include_str!("../README.md")]
 
+mod agreement;
 mod catalog;
 mod coverage;
 mod encoder;
@@ -13,15 +14,15 @@ mod support;
 mod vectors;
 mod weigh;
 
+pub use agreement::first_hop_from;
 pub use catalog::Catalog;
 pub use coverage::Coverage;
 pub use encoder::{Encoder, similarity};
 pub use error::{Error, Result};
-pub use link::{Linker, Links, Mentions, Obstacle};
+pub use link::{Linker, Links, Mentions, Obstacle, SchemaWords};
 pub use outcome::{Grounded, Outcome, Reading, Refined};
 pub use refiner::Refiner;
 pub use retrieve::Entities;
 pub use settings::{Choice, RefineSettings, Weights};
 pub use support::{Triple, support};
 pub use vectors::NameVectors;
-pub use weigh::first_hop_from;

@@ -38,7 +38,7 @@ pub(crate) struct Retriever<'a> {
     encoder: &'a dyn Encoder,
     settings: &'a RefineSettings,
     entities: Entities<'a>,
-    found: HashMap<(Role, String), Vec<String>>,
+    found: HashMap<String, Vec<String>>,
 }
 
 impl<'a> Retriever<'a> {
@@ -53,12 +53,10 @@ impl<'a> Retriever<'a> {
 
     /// The IRIs that an entity's name may stand for, likeliest first.
     pub(crate) fn entities(&mut self, name: &str) -> Result<Vec<String>> {
-        let key = (Role::Entity, name.to_owned());
-        if !self.found.contains_key(&key) {
-            let found = self.find_entities(name)?;
-            self.found.insert(key.clone(), found);
+        if !self.found.contains_key(name) {
+            self.found.insert(name.to_owned(), self.find_entities(name)?);
         }
-        Ok(self.found[&key].clone())
+        Ok(self.found[name].clone())
     }
 
     fn find_entities(&self, name: &str) -> Result<Vec<String>> {

@@ -5,7 +5,7 @@ use std::path::Path;
 use itertools::Itertools;
 use pgda_decode::{Free, Guide};
 use pgda_model::Device;
-use pgda_refine::{Catalog, Choice, Entities, Linker, Links, Obstacle, Reading, Refiner};
+use pgda_refine::{Catalog, Choice, Entities, Linker, Links, Obstacle, Reading, Refiner, SchemaWords};
 
 use crate::error::Result;
 use crate::explain::Explainer;
@@ -36,6 +36,7 @@ pub struct Answerer {
     /// How it answers. The precision and the prompt are those that it was trained with.
     pub settings: AskSettings,
     catalog: Catalog,
+    schema_words: SchemaWords,
     lore: Lore,
     /// The stages and models that it was made from.
     origin: String,
@@ -73,8 +74,10 @@ impl Answerer {
 
     /// The manifest's answerer, with the adapter and the mentions in `trained`.
     pub(crate) fn assemble(folder: &Path, manifest: &Manifest, trained: &Path, device: Device) -> Result<Self> {
+        let catalog = manifest.catalog(folder)?;
         Ok(Self {
-            catalog: manifest.catalog(folder)?,
+            schema_words: SchemaWords::of(&catalog.lexicon),
+            catalog,
             origin: format!("{:?}", (&manifest.index, &manifest.vectors, &manifest.adapter, &manifest.encoder)),
             lore: read_json(&trained.join(MENTIONS))?,
             parser: Parser::load(manifest, trained, device)?,
@@ -105,7 +108,7 @@ impl Answerer {
 
     /// Answers many questions, decoding them in batches, which is faster than one by one.
     pub fn ask_all(&self, questions: &[Question]) -> Result<Vec<Reply>> {
-        let linker = Linker::new(&self.catalog, &self.lore.mentions);
+        let linker = Linker::with_words(&self.catalog, &self.lore.mentions, &self.schema_words);
         let mut replies = Vec::with_capacity(questions.len());
         for batch in questions.chunks(QUESTIONS_PER_BATCH) {
             let linked: Vec<_> = batch.iter().map(|question| self.link(&linker, question)).try_collect()?;
@@ -160,12 +163,8 @@ impl Answerer {
         let refined = Refiner::new(&self.catalog, &self.encoder, self.settings.refine)
             .asked(question.text)
             .refine(&readings, known(&links.candidates))?;
-        let reply = Explainer { catalog: &self.catalog, settings: &self.settings }.reply(
-            question.text,
-            &links,
-            &readings,
-            refined,
-        )?;
+        let explainer = Explainer { catalog: &self.catalog, settings: &self.settings };
+        let reply = explainer.reply(question.text, &links, &readings, refined)?;
         Ok(Reply { beams: readings, candidates: links.candidates, ..reply })
     }
 }

@@ -7,7 +7,7 @@ use pgda_data::Record;
 use pgda_decode::{Free, Guide};
 use pgda_graph::unless_form_fails;
 use pgda_model::Device;
-use pgda_refine::{Catalog, Linker, Mentions};
+use pgda_refine::{Catalog, Linker, Mentions, SchemaWords};
 use pgda_sexpr::{Expr, Lexicon, Spelling};
 
 use crate::answerer::unanswerable;
@@ -24,7 +24,7 @@ pub struct Generator {
     parser: Parser,
     lexicon: Lexicon,
     /// A parser that was trained with a graph needs it for its prompts.
-    linking: Option<(Catalog, Mentions)>,
+    linking: Option<(Catalog, Mentions, SchemaWords)>,
 }
 
 impl Generator {
@@ -32,7 +32,11 @@ impl Generator {
     pub fn open(folder: impl AsRef<Path>, device: Device) -> Result<Self> {
         let (folder, manifest) = (folder.as_ref(), Manifest::read(folder.as_ref())?);
         let trained = folder.join(&manifest.adapter);
-        let linking = || Ok::<_, crate::Error>((manifest.catalog(folder)?, read_json(&trained.join(MENTIONS))?));
+        let linking = || -> Result<_> {
+            let catalog = manifest.catalog(folder)?;
+            let words = SchemaWords::of(&catalog.lexicon);
+            Ok((catalog, read_json(&trained.join(MENTIONS))?, words))
+        };
         Ok(Self {
             parser: Parser::load(&manifest, &trained, device)?,
             lexicon: read_json(&trained.join(LEXICON))?,
@@ -48,7 +52,8 @@ impl Generator {
 
     /// For each question, the texts of its beams, best first. One that is empty or too long has none.
     pub fn beams(&self, questions: &[&str]) -> Result<Vec<Vec<String>>> {
-        let linker = self.linking.as_ref().map(|(catalog, mentions)| Linker::new(catalog, mentions));
+        let linker =
+            self.linking.as_ref().map(|(catalog, mentions, words)| Linker::with_words(catalog, mentions, words));
         let mut all = vec![Vec::new(); questions.len()];
         let sound = questions.iter().zip(&mut all).filter(|(question, _)| unanswerable(question).is_none());
         for batch in &sound.chunks(QUESTIONS_PER_BATCH) {
@@ -70,7 +75,7 @@ impl Generator {
 
     /// The record's own form as the parser should write it. `None` if it has none, or names what the parser has no name for.
     pub fn spell(&self, record: &Record) -> Result<Option<Expr>> {
-        let (catalog, spelling) = (self.linking.as_ref().map(|(catalog, _)| catalog), self.lexicon.spelling());
+        let (catalog, spelling) = (self.linking.as_ref().map(|(catalog, ..)| catalog), self.lexicon.spelling());
         let Some(form) = record.form()? else { return Ok(None) };
         let resolved = catalog.map_or(Ok(form.clone()), |catalog| catalog.graph.resolve(&form));
         let Some(form) = unless_form_fails(resolved)? else { return Ok(None) };

@@ -6,19 +6,22 @@ pub(crate) mod english;
 mod mentions;
 mod obstacle;
 mod partial;
+mod schema_words;
 mod spans;
 mod values;
 
+use std::borrow::Cow;
 use std::collections::HashSet;
 use std::ops::Range;
 
 use itertools::Itertools;
-use pgda_graph::{Term, words};
-use pgda_sexpr::{Candidate, Role};
+use pgda_graph::Term;
+use pgda_sexpr::Candidate;
 
 use self::english::is_function_word;
 pub use self::mentions::Mentions;
 pub use self::obstacle::Obstacle;
+pub use self::schema_words::SchemaWords;
 use self::spans::{Fit, Mention, Question};
 use crate::catalog::Catalog;
 use crate::error::Result;
@@ -64,32 +67,22 @@ impl Links {
     }
 }
 
-/// The words in the names of a role.
-struct Words(HashSet<String>);
-
-impl Words {
-    fn of(catalog: &Catalog, role: Role) -> Self {
-        Self(catalog.lexicon.entries(role).flat_map(|(_, name)| words(name)).map(|word| word.text).collect())
-    }
-
-    fn has(&self, word: &str) -> bool {
-        self.0.contains(word) || self.0.contains(word.trim_end_matches('s'))
-    }
-}
-
 /// Links questions to one graph's entities and values.
 pub struct Linker<'a> {
     catalog: &'a Catalog,
     mentions: &'a Mentions,
-    class_words: Words,
-    relation_words: Words,
+    schema_words: Cow<'a, SchemaWords>,
 }
 
 impl<'a> Linker<'a> {
     /// A linker that also knows the `mentions` learned from training questions.
     pub fn new(catalog: &'a Catalog, mentions: &'a Mentions) -> Self {
-        let [class_words, relation_words] = [Role::Class, Role::Relation].map(|role| Words::of(catalog, role));
-        Self { catalog, mentions, class_words, relation_words }
+        Self { catalog, mentions, schema_words: Cow::Owned(SchemaWords::of(&catalog.lexicon)) }
+    }
+
+    /// As [`Self::new`], at no cost, for a caller that keeps the words of the catalog's lexicon.
+    pub fn with_words(catalog: &'a Catalog, mentions: &'a Mentions, schema_words: &'a SchemaWords) -> Self {
+        Self { catalog, mentions, schema_words: Cow::Borrowed(schema_words) }
     }
 
     /// What a question mentions.
@@ -133,7 +126,7 @@ impl<'a> Linker<'a> {
     }
 
     fn is_schema_word(&self, word: &str) -> bool {
-        self.class_words.has(word) || self.relation_words.has(word)
+        self.schema_words.classes.has(word) || self.schema_words.relations.has(word)
     }
 
     /// Of namesakes of one kind, as in "Springfield, Missouri", keeps those next to another mention's entity.

@@ -52,7 +52,7 @@ pub(super) fn operations<'a>(words: &'a [impl AsRef<str>]) -> impl Iterator<Item
 
 /// As in "the capital and the area of Peru".
 fn names_two_columns(linker: &Linker, words: &[&str]) -> bool {
-    let is_relation = |word: &str| !super::is_function_word(word) && linker.relation_words.has(word);
+    let is_relation = |word: &str| !super::is_function_word(word) && linker.schema_words.relations.has(word);
     let telling = words.iter().filter(|&&word| word != "the").tuple_windows();
     telling.into_iter().any(|(&a, &joint, &b, &after)| {
         joint == "and" && is_relation(a) && is_relation(b) && ["of", "for"].contains(&after)

@@ -163,7 +163,7 @@ impl<'a> Question<'a> {
     /// Whether `inner` is only a part of the name at `outer`. In "Ohio river" it is not, where rivers
     /// are a class: the rest may say which Ohio is meant.
     fn is_part(&self, inner: &Range<usize>, outer: &Range<usize>) -> bool {
-        self.swallows(outer, inner, |word| self.linker.class_words.has(word))
+        self.swallows(outer, inner, |word| self.linker.schema_words.classes.has(word))
     }
 
     fn swallows(&self, outer: &Range<usize>, inner: &Range<usize>, is_generic: impl Fn(&str) -> bool) -> bool {
