@@ -41,13 +41,8 @@ impl<'a> Swapper<'a> {
             for epoch in 0..epochs {
                 let entity =
                     named.choose(&mut self.rng).filter(|_| !(place + epoch).is_multiple_of(OWN_EVERY.min(epochs)));
-                examples.push(
-                    entity
-                        .map(|entity| self.swapped(lesson, entity))
-                        .transpose()?
-                        .flatten()
-                        .unwrap_or_else(|| own.clone()),
-                );
+                let swapped = entity.map(|entity| self.swapped(lesson, entity)).transpose()?.flatten();
+                examples.push(swapped.unwrap_or_else(|| own.clone()));
             }
         }
         Ok(examples)

@@ -1,21 +1,20 @@
-//! Records with their forms, and what they say about how the graph is asked.
+//! Records with their forms, and the entities that they name.
+
+mod habits;
 
 use std::ops::Range;
 
 use itertools::Itertools;
 use pgda_augment::Augmenter;
-use pgda_data::{Notation, Record, Translator, score_answers};
-use pgda_graph::{Graph, Word, normalize, unless_form_fails, words};
-use pgda_refine::{Catalog, Linker, Mentions};
+use pgda_data::{Notation, Record, Translator};
+use pgda_graph::{Graph, Word, normalize, words};
+use pgda_refine::{Catalog, Mentions};
 use pgda_sexpr::{Candidate, Expr, Name, Role, SparqlConverter};
 
+pub(super) use self::habits::{are_numbers_kept, have_capitals, is_topic_excluded};
 use crate::answerer::Answerer;
 use crate::error::Result;
-use crate::explain::uses_numbers;
 use crate::translate::GraphTranslator;
-
-/// Enough lessons to judge a habit of the whole set by.
-const SAMPLE: usize = 2000;
 
 /// A record that has a form, and that form: over the graph's IRIs, if there is a graph.
 #[derive(Clone)]
@@ -48,15 +47,12 @@ pub(super) fn resolve(
             }
             record => record,
         };
-        match (record.form()?, &record.error) {
-            (Some(form), _) => {
-                let resolved =
-                    graph.map(|graph| graph.resolve(&form)).transpose().map_err(|cause| record.invalid(cause))?;
-                lessons.push(Lesson { form: resolved.unwrap_or(form), record })
-            }
-            (None, Some(cause)) => skip(&record.invalid(format!("it has no form: {cause}"))),
-            (None, None) => skip(&record.invalid("it has no form")),
-        }
+        let Some(form) = record.form()? else {
+            skip(&record.invalid(record.error.as_deref().unwrap_or("it has no form")));
+            continue;
+        };
+        let resolved = graph.map(|graph| graph.resolve(&form)).transpose().map_err(|cause| record.invalid(cause))?;
+        lessons.push(Lesson { form: resolved.unwrap_or(form), record });
     }
     Ok(lessons)
 }
@@ -111,42 +107,4 @@ pub(super) fn replaced(text: &str, bytes: &Range<usize>, with: &str) -> String {
 pub(crate) fn mentions<'a>(catalog: Option<&Catalog>, lessons: impl Iterator<Item = &'a Lesson>) -> Result<Mentions> {
     let examples: Vec<_> = lessons.map(|lesson| (lesson.record.question.as_str(), lesson.entities())).collect();
     Ok(catalog.map(|catalog| Mentions::learn(catalog, &examples)).transpose()?.unwrap_or_default())
-}
-
-fn sample(lessons: &[Lesson]) -> impl Iterator<Item = &Lesson> {
-    lessons.iter().step_by(lessons.len().div_ceil(SAMPLE).max(1))
-}
-
-/// Whether most of the labels in the records begin with a capital.
-pub(super) fn have_capitals(lessons: &[Lesson]) -> bool {
-    let labels = lessons.iter().flat_map(|lesson| lesson.record.entities.values());
-    2 * labels.clone().filter(|label| label.starts_with(char::is_uppercase)).count() > labels.count()
-}
-
-/// Whether the forms nearly always use the numbers in their questions. On WebQSP, most years are left out.
-pub(super) fn are_numbers_kept(linker: &Linker, lessons: &[Lesson]) -> Result<bool> {
-    let mut kept = Vec::new();
-    for lesson in sample(lessons).filter(|lesson| lesson.record.question.contains(|c: char| c.is_ascii_digit())) {
-        let numbers = linker.link(&lesson.record.question)?.numbers;
-        kept.extend((!numbers.is_empty()).then(|| uses_numbers(&lesson.form, &numbers)));
-    }
-    let dropped = kept.iter().filter(|&&is_kept| !is_kept).count();
-    Ok(dropped < 3 || dropped * 10 <= kept.len())
-}
-
-/// Whether removing a form's own entities from its result reproduces more of the recorded answers.
-pub(super) fn is_topic_excluded(graph: &dyn Graph, lessons: &[Lesson]) -> Result<bool> {
-    let mut lead = 0;
-    for lesson in sample(lessons).filter(|lesson| lesson.record.answers.is_some()) {
-        let Some(all) = unless_form_fails(graph.evaluate(&lesson.form))? else { continue };
-        let (topics, mut rest) = (lesson.entities(), all.clone());
-        rest.retain(|answer| !topics.iter().any(|topic| answer.as_iri() == Some(topic)));
-        if rest.len() < all.len() {
-            let is_right = |answers| {
-                Ok::<_, crate::Error>(i64::from(score_answers(&lesson.record, &graph.ids(answers)?).is_exact()))
-            };
-            lead += is_right(&rest)? - is_right(&all)?;
-        }
-    }
-    Ok(lead > 0)
 }

@@ -1,20 +1,22 @@
-//! From lessons to the pairs of text that the parser is trained on.
+//! Which lessons the parser is trained on, how often, and which are held out.
+
+mod teacher;
 
 use std::collections::HashSet;
 
-use itertools::Itertools;
 use pgda_augment::{Augmenter, HELD_OUT};
-use pgda_refine::{Catalog, Linker, Links};
-use pgda_sexpr::{Candidate, Expr, Lexicon, Prompt, Role};
-use pgda_train::{Course, Example, Stopping, TrainSettings};
+use pgda_refine::Linker;
+use pgda_sexpr::{Expr, Prompt};
+use pgda_train::{Course, Stopping, TrainSettings};
 
-use super::lessons::{Lesson, own_candidates};
+pub(super) use self::teacher::Teacher;
+use super::lessons::Lesson;
 use super::swaps::Swapper;
 use super::train::Materials;
 use super::variations;
 use crate::error::{Error, Result};
 use crate::models::LazyEncoder;
-use crate::settings::{AskSettings, Settings};
+use crate::settings::Settings;
 
 /// More held-out questions than this would calibrate no better.
 const MOST_FOR_CALIBRATION: f32 = 200.0;
@@ -68,12 +70,9 @@ impl<'a> Split<'a> {
             }
             None => course.repeated = teacher.examples(&lessons)?,
         }
-        course.once.extend(
-            self.cold
-                .iter()
-                .filter_map(|lesson| teacher.if_linked(lesson, &lesson.record.question).transpose())
-                .collect::<Result<Vec<_>>>()?,
-        );
+        for lesson in &self.cold {
+            course.once.extend(teacher.if_linked(lesson, &lesson.record.question)?);
+        }
         let seen = course.repeated.len() * training.epochs + course.once.len();
         if seen == 0 {
             return Err(Error::NoExamples);
@@ -85,50 +84,5 @@ impl<'a> Split<'a> {
             course.once.extend(variations::make(&teacher, graph, &encoder, &all, seen, training.seed)?);
         }
         Ok((course, training))
-    }
-}
-
-/// Questions pass through the same linker as asked ones, so the parser learns to pass over a wrong candidate.
-pub(super) struct Teacher<'a> {
-    pub settings: &'a AskSettings,
-    pub lexicon: &'a Lexicon,
-    pub catalog: Option<&'a Catalog>,
-    pub linker: Option<&'a Linker<'a>>,
-}
-
-impl Teacher<'_> {
-    pub(super) fn examples(&self, lessons: &[&Lesson]) -> Result<Vec<Example>> {
-        lessons.iter().map(|lesson| self.asked_as(lesson, &lesson.record.question)).try_collect()
-    }
-
-    /// The lesson's form, as the target for this question.
-    pub(super) fn asked_as(&self, lesson: &Lesson, question: &str) -> Result<Example> {
-        let links = self.link(question)?;
-        Ok(self.example(&links, &self.spell(lesson, &links.candidates)?))
-    }
-
-    /// As [`Self::asked_as`], unless the linker misses an entity. A made-up question must not teach the parser to guess names.
-    pub(super) fn if_linked(&self, lesson: &Lesson, question: &str) -> Result<Option<Example>> {
-        let links = self.link(question)?;
-        let is_linked =
-            |entity: &&pgda_sexpr::Name| links.candidates.iter().any(|candidate| candidate.iri == entity.as_str());
-        if self.settings.prompt == Prompt::Guided && !lesson.form.names(Role::Entity).iter().all(is_linked) {
-            return Ok(None);
-        }
-        Ok(Some(self.example(&links, &self.spell(lesson, &links.candidates)?)))
-    }
-
-    pub(super) fn link(&self, question: &str) -> Result<Links> {
-        self.settings.links(self.linker, question)
-    }
-
-    /// The lesson's form, with the names of `candidates` for its entities, or else their labels.
-    pub(super) fn spell(&self, lesson: &Lesson, candidates: &[Candidate]) -> Result<Expr> {
-        let named = [candidates, &own_candidates(self.catalog, lesson)?].concat();
-        Ok(self.lexicon.spell(&lesson.form, &named).map_err(|cause| lesson.record.invalid(cause))?)
-    }
-
-    pub(super) fn example(&self, links: &Links, spelled: &Expr) -> Example {
-        Example { prompt: self.settings.render(links), target: self.lexicon.spelling().target(spelled) }
     }
 }
