@@ -6,7 +6,7 @@ use pgda::sexpr::{Lexicon, Name, Role};
 use pgda::{Expr, Reply};
 use serde::Serialize;
 
-use crate::evaluate::share;
+use crate::report::share;
 
 /// How a reply's forms compare with the gold form. With no gold form, all are false.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
