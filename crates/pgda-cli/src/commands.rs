@@ -10,7 +10,7 @@ use pgda::{Answerer, Augmenter, Builder, Generator, GraphTranslator, Record, Set
 use pgda_eval::{Linking, News, Plan};
 
 use crate::args::{self, Command, Field, Layout};
-use crate::output::{has_field, is_augmented};
+use crate::output::{has_field, is_augmented, is_generated};
 use crate::progress::{Meter, note};
 use crate::{Result, input, output, print};
 
@@ -82,6 +82,9 @@ fn update(args: args::Update, out: &mut impl Write) -> Result {
     }
     let changes = builder.update(&args.dir, args.train_on)?;
     note(format_args!("updated {}", args.dir.display()));
+    if !args.train_on && !changes.new_relations.is_empty() {
+        note("without --train-on, the parser may decline questions about the new relations");
+    }
     Ok(if args.json { print::json(out, &changes) } else { print::changes(out, &changes) }?)
 }
 
@@ -168,9 +171,14 @@ fn eval(args::Eval { oracle, always_answer, testing: args }: args::Eval, out: &m
 
 fn generate(args: args::Testing, out: &mut impl Write) -> Result {
     let records = read_questions(&args.test)?;
-    args.out.as_ref().map(|path| output::check(path, has_field("beams"), &[&args.test])).transpose()?;
+    args.out.as_ref().map(|path| output::check(path, is_generated, &[&args.test])).transpose()?;
     let mut generator = Generator::open(&args.dir, args.on.device)?;
     args.beam.apply(&mut generator.settings.beam);
+    if let formless @ 1.. = records.iter().filter(|record| record.sexpr.is_none()).count() {
+        note(format_args!(
+            "warning: {formless} of the test questions have no form, and count as wrong; `pgda convert` makes forms from SPARQL"
+        ));
+    }
     let generation = pgda_eval::generate(&generator, &records, &counter("generate"))?;
     if let Some(path) = &args.out {
         write_lines(path, &generation.beams)?;
@@ -196,6 +204,9 @@ fn counter(name: &str) -> impl Fn(usize, usize) {
 
 fn score(args: args::Score, out: &mut impl Write) -> Result {
     let summary = pgda::data::score(&read_questions(&args.gold)?, &read_predictions(&args.predictions)?)?;
+    if summary.missing == summary.questions {
+        note("warning: no prediction has the id of a gold question");
+    }
     Ok(if args.json { print::json(out, &summary) } else { print::summary(out, &summary) }?)
 }
 
@@ -215,7 +226,10 @@ fn query(args: args::Query, out: &mut impl Write) -> Result {
         let records = read_records(path)?;
         return Ok(print_lines(out, &pgda::query_records(&*args.graph.open()?, &records, args.exclude_topic)?)?);
     }
-    let form = args.form.unwrap_or_default().parse().map_err(|cause| format!("the form is malformed: {cause}"))?;
+    let text = args.form.unwrap_or_default();
+    let hint =
+        if text.trim_start().starts_with('(') { "" } else { "; query takes an S-expression, not SPARQL or a question" };
+    let form = text.parse().map_err(|cause| format!("the form is malformed: {cause}{hint}"))?;
     let answers = pgda::query(&*args.graph.open()?, &form, args.exclude_topic)?;
     Ok(answers.iter().try_for_each(|answer| writeln!(out, "{}", print::one_line(answer)))?)
 }
@@ -228,8 +242,9 @@ fn convert(args: args::Convert, out: &mut impl Write) -> Result {
         None => Box::new(SparqlConverter::for_base(args.read.base.as_deref().unwrap_or(FREEBASE))),
     };
     let from = match args.from {
-        Field::Sexpr => Notation::Sexpr,
-        Field::Sparql => Notation::Sparql,
+        Some(Field::Sexpr) => Notation::Sexpr,
+        Some(Field::Sparql) => Notation::Sparql,
+        None => Notation::of(&records),
     };
     let records: Vec<Record> = records.into_iter().map(|record| record.converted(from, &*translator)).collect();
     match args.to {
@@ -237,10 +252,18 @@ fn convert(args: args::Convert, out: &mut impl Write) -> Result {
         Layout::Alpaca => {
             let alpaca = Alpaca::of(&records);
             alpaca.left_out.iter().for_each(|reason| note(format_args!("skipped: {reason}")));
+            if alpaca.unlabelled > 0 {
+                note(format_args!(
+                    "warning: {} of the examples spell an entity by its id, as it has no label; --graph supplies labels",
+                    alpaca.unlabelled
+                ));
+            }
             alpaca.print(out)?;
         }
     }
     let converted = records.iter().filter(|record| record.error.is_none()).count();
-    note(format_args!("converted {converted} of {} records", records.len()));
+    let has_errors = converted < records.len() && matches!(args.to, Layout::Records);
+    let others = if has_errors { "; the others say why in `error`" } else { "" };
+    note(format_args!("converted {converted} of {} records{others}", records.len()));
     Ok(())
 }

@@ -30,8 +30,20 @@ pub fn has_field(name: &str) -> impl Fn(&str) -> bool {
     move |line| line.contains(&mark)
 }
 
+/// Whether `generate` wrote the line. Those of `eval` have beams too.
+pub fn is_generated(line: &str) -> bool {
+    has_field("beams")(line) && !has_field("in_beam")(line)
+}
+
 /// Whether the line is a record that `augment` wrote.
 pub fn is_augmented(line: &str) -> bool {
     let is_from = |augmenter| line.contains(&format!(r#""source":"{augmenter}""#));
     Augmenter::ALL.into_iter().any(is_from) || line.contains(r#"paraphrased"]"#)
+}
+
+#[test]
+fn generate_does_not_take_the_lines_of_eval_for_its_own() {
+    let beams = pgda_eval::Beams { id: "1".to_owned(), beams: Vec::new() };
+    assert!(is_generated(&serde_json::to_string(&beams).unwrap()));
+    assert!(!is_generated(&serde_json::to_string(&pgda_eval::Trial::default()).unwrap()));
 }

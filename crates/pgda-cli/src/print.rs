@@ -28,7 +28,8 @@ pub fn reply(out: &mut impl Write, reply: &Reply) -> io::Result<()> {
     field(out, "SPARQL", reply.sparql.iter().flat_map(|sparql| sparql.lines().map(str::to_owned)))?;
     field(out, "confidence", reply.sexpr.as_ref().map(|_| format!("{:.2}", reply.confidence)))?;
     for alternative in &reply.alternatives {
-        field(out, "or", [alternative.sexpr.to_string()].into_iter().chain(alternative.answers.iter().map(labelled)))?;
+        field(out, "or", alternative.answers.iter().map(labelled))?;
+        field(out, "if read as", [alternative.reading.clone(), alternative.sexpr.to_string()])?;
     }
     writeln!(out)
 }

@@ -27,6 +27,8 @@ pub struct Alpaca {
     pub examples: Vec<AlpacaExample>,
     /// For each of the others, an error that names it and says why.
     pub left_out: Vec<Error>,
+    /// How many of the examples spell an entity by its name in the form, for lack of a label.
+    pub unlabelled: usize,
 }
 
 impl Alpaca {
@@ -48,7 +50,11 @@ impl Alpaca {
         let lexicon = Lexicon::new(Spelling::Bracket, names);
         for (record, form) in &forms {
             match example(record, form, &lexicon) {
-                Ok(example) => alpaca.examples.push(example),
+                Ok(example) => {
+                    alpaca.examples.push(example);
+                    let lacks_label = form.names(Role::Entity).into_iter().any(|name| record.label(name).is_none());
+                    alpaca.unlabelled += usize::from(lacks_label);
+                }
                 Err(reason) => alpaca.left_out.push(reason),
             }
         }

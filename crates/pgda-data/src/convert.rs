@@ -43,6 +43,14 @@ pub enum Notation {
     Sparql,
 }
 
+impl Notation {
+    /// The one to convert these records from: their forms, unless they have only SPARQL.
+    pub fn of(records: &[Record]) -> Self {
+        let have = |field: fn(&Record) -> &Option<String>| records.iter().any(|record| field(record).is_some());
+        if have(|record| &record.sparql) && !have(|record| &record.sexpr) { Self::Sparql } else { Self::Sexpr }
+    }
+}
+
 impl Record {
     /// This record with the field `from` as it is, and the other made from it.
     ///

@@ -190,9 +190,9 @@ pub struct Query {
 pub struct Convert {
     /// Records, or WebQSP, ChatKBQA, CWQ, GrailQA or QALD questions, plain or gzipped
     pub file: PathBuf,
-    /// The field that the other is made from
-    #[arg(long, default_value = "sexpr")]
-    pub from: Field,
+    /// The field that the other is made from [default: sexpr, or sparql if no record has a form]
+    #[arg(long)]
+    pub from: Option<Field>,
     /// What to print
     #[arg(long, default_value = "records")]
     pub to: Layout,

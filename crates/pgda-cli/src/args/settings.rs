@@ -206,7 +206,10 @@ impl ParserArgs {
         let template = self.template.map(|name| match name.to_str().map(str::to_lowercase).as_deref() {
             Some("none") => Ok(Template::None),
             Some("chat") => Ok(Template::Chat),
-            _ => Template::from_file(&name),
+            _ if !name.exists() => {
+                Err(format!("unknown template `{}`: use none, chat or a Jinja file", name.display()))
+            }
+            _ => Template::from_file(&name).map_err(|cause| cause.to_string()),
         });
         set(&mut settings.ask.template, template.transpose()?);
         set(&mut settings.model, self.model);

@@ -92,3 +92,18 @@ fn webqsp_converts_and_gives_chatkbqas_targets() {
     let converted = records.into_iter().map(|record| record.converted(Notation::Sparql, &converter));
     assert!(converted.filter(|record| record.error.is_none()).count() as f64 >= 0.99 * 3098.0);
 }
+
+#[test]
+fn records_with_only_sparql_are_converted_from_that() {
+    let query = Record { sparql: Some("SELECT ?x { :teacup :captain ?x }".to_owned()), ..Record::new("1", "?") };
+    let form = Record { sexpr: Some("(JOIN (R captain) teacup)".to_owned()), ..query.clone() };
+    assert_eq!(Notation::of(std::slice::from_ref(&query)), Notation::Sparql);
+    assert_eq!(Notation::of(&[query, form]), Notation::Sexpr);
+}
+
+#[test]
+fn examples_whose_entities_have_no_label_are_counted() {
+    let bare = Record { sexpr: Some("(JOIN (R captain) s7)".to_owned()), ..Record::new("1", "?") };
+    let labelled = Record { entities: [("s7".to_owned(), "Teacup".to_owned())].into(), ..bare.clone() };
+    assert_eq!(Alpaca::of(&[bare, labelled]).unlabelled, 1);
+}
