@@ -18,6 +18,7 @@ mod context;
 mod conventions;
 mod error;
 mod explore;
+mod file;
 mod gates;
 mod glossary;
 mod inflect;

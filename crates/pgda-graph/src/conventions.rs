@@ -1,7 +1,6 @@
 //! The settings of a graph, and what follows from them and from its relations.
 
 use std::collections::BTreeMap;
-use std::io::BufRead;
 use std::path::Path;
 
 use pgda_sexpr::{FREEBASE, Literal, LiteralKind, Magnitude, SparqlConverter, Vocabulary, XSD};
@@ -93,18 +92,20 @@ impl Options {
     /// GrailQA's `fb_roles` (domain, relation, range), the middle one counts. `#` starts a comment line.
     pub fn read_relations(&mut self, path: impl AsRef<Path>) -> Result<()> {
         let path = path.as_ref();
-        let error = |line, message: &str| Error::Syntax { path: path.to_owned(), line, message: message.into() };
         self.relations.clear();
-        for (line, number) in read::open_text(path, &|_| ())?.lines().zip(1..) {
-            let line = line.map_err(|cause| error(number, &cause.to_string()))?;
+        read::visit_lines(path, |_, line| {
             match line.split_whitespace().collect::<Vec<_>>()[..] {
                 [] => (),
                 [first, ..] if first.starts_with('#') => (),
                 [relation] | [_, relation, _] => self.relations.push(relation.to_owned()),
-                _ => return Err(error(number, "expected one relation, or a domain, a relation and a range")),
+                _ => return Err("expected one relation, or a domain, a relation and a range"),
             }
+            Ok(())
+        })?;
+        if self.relations.is_empty() {
+            return Err(Error::Syntax { path: path.to_owned(), line: 1, message: "the file lists no relation".into() });
         }
-        if self.relations.is_empty() { Err(error(1, "the file lists no relation")) } else { Ok(()) }
+        Ok(())
     }
 
     pub(crate) fn base(&self) -> &str {

@@ -1,12 +1,11 @@
 //! Text to tokens and back, and chat templates.
 
-use std::fs;
 use std::path::PathBuf;
 use std::sync::OnceLock;
 
 use crate::error::{Error, InFile, Result};
 use crate::files::{CHAT_TEMPLATE, ModelFiles, TOKENIZER, TOKENIZER_CONFIG};
-use crate::template::{Template, render};
+use crate::template::{self, Template, render};
 
 /// Marks a place that no token may span. Unicode keeps this code point for a program's own use.
 const BREAK: char = '\u{FDD0}';
@@ -68,7 +67,7 @@ impl Tokenizer {
             return Err(Error::file(files.folder(), "the model names no token that ends a text"));
         }
         let template = files.path(CHAT_TEMPLATE);
-        let template = template.exists().then(|| fs::read_to_string(&template).in_file(&template)).transpose()?;
+        let template = template.exists().then(|| template::read(&template)).transpose()?;
         let framed = inner.encode("a", true).in_file(&path)?;
         let start = framed.get_special_tokens_mask().iter().take_while(|&&is_special| is_special == 1).count();
         Ok(Self {
@@ -136,7 +135,7 @@ impl Tokenizer {
         )
     }
 
-    fn render(&self, source: &str, messages: &[Message]) -> Result<String, minijinja::Error> {
+    fn render(&self, source: &str, messages: &[Message]) -> Result<String, String> {
         let as_text = |message: &Message| Message { text: self.break_special_tokens(&message.text), ..*message };
         let token = |name| token_text(&self.settings, name).unwrap_or_default();
         render(source, &messages.iter().map(as_text).collect::<Vec<_>>(), token("bos_token"), token("eos_token"))

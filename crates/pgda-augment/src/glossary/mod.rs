@@ -12,6 +12,7 @@ use pgda_sexpr::{Expr, Name};
 use serde::{Deserialize, Serialize};
 
 use crate::context::Context;
+use crate::file::read_at_most;
 use crate::phrasebook::Grammar;
 use crate::ways::{Way, Ways};
 use crate::wording::slot_number;
@@ -19,6 +20,7 @@ use crate::words::words;
 use crate::{Error, Inputs, Report, Settings};
 
 const VERSION: u32 = 1;
+const MOST_KIBIBYTES: u64 = 4096;
 
 /// Words for a graph's relations and classes. It prints as its TOML file.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -90,7 +92,7 @@ impl Glossary {
             place: format!("{}{entry}", path.display()),
             cause: cause.to_string(),
         };
-        let text = std::fs::read_to_string(path).map_err(|cause| fault("", &cause))?;
+        let text = read_at_most(MOST_KIBIBYTES, path).map_err(|cause| fault("", &cause))?;
         let mut glossary: Self = toml::from_str(&text).map_err(|cause| fault("", &cause))?;
         if glossary.version != VERSION {
             return Err(fault(

@@ -1,9 +1,12 @@
 //! Prompt templates: a chat written as a text file.
 
-use std::fs;
 use std::path::Path;
 
+use crate::file::read_at_most;
 use crate::{Error, Message, Request, Speaker};
+
+/// Every request holds a copy of the prompt.
+const MOST_KIBIBYTES: u64 = 64;
 
 /// A chat whose turns start at lines that read `[system]`, `[user]` or `[assistant]`. The last turn
 /// is the user's and holds `{input}`; `{count}` anywhere is the number of questions wanted.
@@ -12,7 +15,7 @@ pub(crate) struct Prompt(Vec<Message>);
 impl Prompt {
     /// The user's file, or else the built-in text.
     pub(crate) fn load(file: Option<&Path>, built_in: &str) -> Result<Self, Error> {
-        let text = file.map_or(Ok(built_in.to_owned()), fs::read_to_string);
+        let text = file.map_or(Ok(built_in.to_owned()), |path| read_at_most(MOST_KIBIBYTES, path));
         let prompt = text.map_err(|cause| cause.to_string()).and_then(|text| Self::parse(&text));
         prompt.map_err(|cause| Error::Prompt { path: file.unwrap_or(Path::new("built-in")).to_owned(), cause })
     }

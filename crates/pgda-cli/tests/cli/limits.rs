@@ -4,6 +4,7 @@ use std::fs::{self, File};
 
 use serde_json::json;
 
+use crate::server::Server;
 use crate::tiny::{self, BUILD};
 use crate::{Desk, Output};
 
@@ -20,7 +21,12 @@ fn refuses(desk: &Desk, words: &str, causes: &[&str]) {
 
 /// Three gibibytes of zeros, which take no room on the disk.
 fn write_huge(desk: &Desk, name: &str) {
-    File::create(desk.path(name)).unwrap().set_len(3 << 30).unwrap();
+    write_huge_after(desk, name, "");
+}
+
+fn write_huge_after(desk: &Desk, name: &str, start: &str) {
+    desk.write(name, start);
+    File::options().write(true).open(desk.path(name)).unwrap().set_len(3 << 30).unwrap();
 }
 
 fn nested(open: &str, inner: &str, close: &str, depth: usize) -> String {
@@ -69,6 +75,72 @@ fn graphs() {
         refuses(&desk, &format!("index {name} --out store"), &[name, "line 1"]);
     }
     assert!(!desk.path("store").exists());
+}
+
+#[test]
+fn terms() {
+    let (desk, text) = (Desk::new(), "a".repeat(17 << 20));
+    let triple = format!("\n<http://example.org/a> <http://example.org/p> \"{text}\" .\n");
+    for name in ["long.nt", "long.ttl"] {
+        desk.write(name, &triple);
+        refuses(&desk, &format!("index {name} --out store"), &[&format!("{name}, line 2"), "longer than 16 MiB"]);
+    }
+}
+
+#[test]
+fn xml() {
+    const OPEN: &str = "<r:RDF xmlns:r='http://www.w3.org/1999/02/22-rdf-syntax-ns#'><r:Description>\n";
+    let desk = Desk::new();
+    // Entity `eN` is 10 to the power of N bytes long.
+    let document = |powers: usize, body: &str| {
+        let entity = |power| format!("<!ENTITY e{power} \"{}\">", format!("&e{};", power - 1).repeat(10));
+        let entities: String = (1..=powers).map(entity).collect();
+        format!("<!DOCTYPE r:RDF [<!ENTITY e0 \"a\">{entities}]>{OPEN}{body}</r:Description></r:RDF>")
+    };
+    let value = |text: &str| format!("<r:value>{text}</r:value>");
+    for (text, place, cause) in [
+        (document(30, ""), "line 1", "expand to more than 16 MiB"),
+        (document(6, &value(&"&e6;".repeat(2000))), "line 2", "expand to more than 16 MiB"),
+        (document(6, &value("&e6;").repeat(2000)), "line 2", "8 times the text"),
+        (document(0, &nested("<r:value><r:Bag>", "", "</r:Bag></r:value>", DEEP)), "line 2", "65,536 levels"),
+    ] {
+        desk.write("graph.rdf", &text);
+        refuses(&desk, "index graph.rdf --out store", &[&format!("graph.rdf, {place}"), cause]);
+    }
+    write_huge_after(&desk, "huge.rdf", &format!("{OPEN}<r:value>"));
+    refuses(&desk, "index huge.rdf --out store", &["huge.rdf, line 2", "more than 16 MiB"]);
+
+    desk.write("graph.rdf", &document(1, &value("&e1;&amp;")));
+    let form = "(HAS (R rdf:value))";
+    assert_eq!(desk.run("query --graph graph.rdf", &[form]).success().stdout, "aaaaaaaaaa&\n");
+}
+
+#[test]
+fn lines() {
+    let desk = tiny::desk();
+    write_huge_after(&desk, "huge.tsv", "kite\tcrew\t9\n");
+    refuses(&desk, "index huge.tsv --out store", &["huge.tsv, line 2", "longer than 1 MiB"]);
+    refuses(&desk, "query --graph world.store --relations huge.tsv Ship", &["huge.tsv, line 2", "longer than 1 MiB"]);
+    desk.write("long.tsv", &"a".repeat(2 << 20));
+    let build = format!("{BUILD} answerer --augment none --surface-forms long.tsv");
+    refuses(&desk, &build, &["long.tsv, line 1", "longer than 1 MiB"]);
+}
+
+#[test]
+fn templates_prompts_and_glossaries() {
+    let (desk, writer) = (tiny::desk(), Server::writer(|| ()));
+    let build = format!("{BUILD} answerer {}", writer.as_writer());
+    for (body, cause) in [(String::new(), "1,000,000 steps in line 2"), ("a".repeat(DEEP), "more than 1 MiB")] {
+        let loops = nested("{% for _ in range(10000) %}", &body, "{% endfor %}", 3);
+        desk.write("loop.jinja", &format!("{{{{ prompt }}}}\n{loops}"));
+        refuses(&desk, &format!("{build} --template loop.jinja"), &["loop.jinja", cause]);
+    }
+    write_huge(&desk, "huge");
+    refuses(&desk, &format!("{build} --template huge"), &["huge", "larger than 1 MiB"]);
+    refuses(&desk, &format!("{build} --augment cold --glossary huge"), &["huge", "larger than 4096 KiB"]);
+    desk.write("long.txt", &format!("[user]\n{{input}}{}", "a".repeat(DEEP)));
+    let prompted = format!("{build} --augment spqg --set augment.spqg.prompt=long.txt");
+    refuses(&desk, &prompted, &["long.txt", "larger than 64 KiB"]);
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
-use std::io::{self, BufRead};
+use std::io;
 use std::path::Path;
 
 use rayon::prelude::*;
@@ -45,11 +45,8 @@ impl LabelIndex {
     /// an entity, separated by tabs. The graph only supplies the namespace, so it is never scanned.
     /// An entity's label is its commonest form. A share below 1 counts in millionths.
     pub fn from_surface_forms(path: impl AsRef<Path>, graph: &dyn Graph) -> Result<Self> {
-        let path = path.as_ref();
         let mut forms: HashMap<String, Vec<(String, f64)>> = HashMap::new();
-        for (line, number) in read::open_text(path, &|_| ())?.lines().zip(1..) {
-            let error = |message: String| Error::Syntax { path: path.to_owned(), line: number, message };
-            let line = line.map_err(|cause| error(cause.to_string()))?;
+        read::visit_lines(path.as_ref(), |number, line| {
             let cells: Vec<_> = line.trim_end().split('\t').map(str::trim).collect();
             let weight = |cell: &str| cell.parse().ok().filter(|weight: &f64| weight.is_finite() && *weight >= 0.0);
             match (&cells[..], cells.get(1).copied().and_then(weight)) {
@@ -58,9 +55,10 @@ impl LabelIndex {
                     forms.entry(graph.conventions().expand(entity)).or_default().push((form.to_string(), weight));
                 }
                 ([_, _, _], None) if number == 1 => (),
-                _ => return Err(error("expected a surface form, a count and an entity, separated by tabs".into())),
+                _ => return Err("expected a surface form, a count and an entity, separated by tabs"),
             }
-        }
+            Ok(())
+        })?;
         let are_counts = forms.values().flatten().all(|(_, weight)| weight.fract() == 0.0);
         let scale = if are_counts { 1.0 } else { 1e6 };
         let named = |(iri, mut forms): (String, Vec<(String, f64)>)| {

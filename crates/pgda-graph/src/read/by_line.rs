@@ -1,21 +1,47 @@
 //! Hands text to a parser one line at a time, with every line ending as `\n`.
 //!
 //! That places the errors of parsers that give no position. XML also wants its line ends read so,
-//! which its parser leaves undone.
+//! which its parser leaves undone. And it stops a parser that would gather text without end.
 
 use std::cell::Cell;
 use std::io::{self, BufRead, Read};
 
+/// How far a parser has read.
+#[derive(Default)]
+pub(super) struct Place {
+    /// The number of the line last handed out.
+    pub line: Cell<u64>,
+    /// The bytes handed out since the parser last finished an item, which it may all be holding.
+    held: Cell<usize>,
+    /// The most that it may hold, and what to say beyond that.
+    limit: Option<(usize, &'static str)>,
+}
+
+impl Place {
+    pub fn limited(bytes: usize, message: &'static str) -> Self {
+        Self { limit: Some((bytes, message)), ..Self::default() }
+    }
+
+    pub fn end_item(&self) {
+        self.held.set(0);
+    }
+
+    fn hold(&self, bytes: usize) -> io::Result<()> {
+        let Some((most, message)) = self.limit else { return Ok(()) };
+        self.held.update(|held| held + bytes);
+        if self.held.get() > most { Err(io::Error::new(io::ErrorKind::FileTooLarge, message)) } else { Ok(()) }
+    }
+}
+
 pub(super) struct ByLine<'a, R> {
     text: R,
-    /// The number of the line last handed out.
-    line: &'a Cell<u64>,
+    place: &'a Place,
     last: u8,
 }
 
 impl<'a, R: BufRead> ByLine<'a, R> {
-    pub fn new(text: R, line: &'a Cell<u64>) -> Self {
-        Self { text, line, last: b'\n' }
+    pub fn new(text: R, place: &'a Place) -> Self {
+        Self { text, place, last: b'\n' }
     }
 }
 
@@ -31,11 +57,11 @@ impl<R: BufRead> Read for ByLine<'_, R> {
         let Some(&last) = ready[..count].last() else { return Ok(0) };
         out[..count].copy_from_slice(&ready[..count]);
         self.text.consume(count);
-        self.line.update(|line| line + u64::from(matches!(self.last, b'\n' | b'\r')));
+        self.place.line.update(|line| line + u64::from(matches!(self.last, b'\n' | b'\r')));
         self.last = last;
         if last == b'\r' {
             out[count - 1] = b'\n';
         }
-        Ok(count)
+        self.place.hold(count).map(|()| count)
     }
 }

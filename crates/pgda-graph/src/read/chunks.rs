@@ -9,7 +9,7 @@ use oxttl::TurtleParser;
 use rayon::iter::{IntoParallelRefMutIterator, ParallelIterator};
 
 use super::rdf::{Adder, message_of};
-use super::{Input, Prefixes, Sink, lines};
+use super::{Input, LONG_TERM, Prefixes, Sink, lines};
 use crate::{Error, Result};
 
 const PIECE: u64 = 256 << 10;
@@ -90,12 +90,18 @@ pub(super) fn read_lines(input: &Input, format: RdfFormat, sinks: &mut [impl Sin
                 return Ok(());
             }
             let (line, after) = rest.split_at(memchr(b'\n', rest).map_or(rest.len(), |end| end + 1));
+            let fault = |message: &str| {
+                let before = memchr_iter(b'\n', &piece.text[..piece.text.len() - rest.len()]);
+                input.error(piece.lines_before + before.count() as u64 + 1, message)
+            };
+            if line.len() as u64 >= LONGEST_PIECE {
+                return Err(fault("the line is 64 MiB or longer"));
+            }
             for quad in RdfParser::from_format(format).for_slice(line) {
-                let quad = quad.map_err(|error| {
-                    let before = memchr_iter(b'\n', &piece.text[..piece.text.len() - rest.len()]);
-                    input.error(piece.lines_before + before.count() as u64 + 1, message_of(&error))
-                })?;
-                adder.add(quad.as_ref().into(), sink).map_err(Error::Spill)?;
+                let quad = quad.map_err(|error| fault(&message_of(&error)))?;
+                if !adder.add(quad.as_ref().into(), sink)? {
+                    return Err(fault(LONG_TERM));
+                }
             }
             rest = after;
         }
@@ -139,7 +145,9 @@ fn parse_turtle(input: &Input, piece: &Piece, scope: &Scope, sink: &mut impl Sin
     let mut triples = parser.for_slice(rest);
     for triple in &mut triples {
         let Ok(triple) = triple else { return Ok(None) };
-        adder.add(triple.as_ref(), sink).map_err(Error::Spill)?;
+        if !adder.add(triple.as_ref(), sink)? {
+            return Ok(None);
+        }
     }
     Ok(Some(Scope {
         base: triples.base_iri().unwrap_or(&scope.base).to_owned(),

@@ -66,6 +66,9 @@ fn literal(text: &[u8]) -> Option<(RawTerm<'_>, &[u8])> {
 
 /// Whether the full parser would accept the term as it stands. Each distinct term is checked once.
 pub(super) fn is_valid(term: RawTerm) -> bool {
+    if !term.fits() {
+        return false;
+    }
     let is_iri = |text| str::from_utf8(text).is_ok_and(|text| NamedNodeRef::new(text).is_ok());
     if term.sort == Sort::Iri {
         return is_iri(term.text);

@@ -3,9 +3,11 @@
 mod by_line;
 mod chunks;
 mod lines;
+mod list;
 mod local_values;
 mod rdf;
 mod table;
+mod xml;
 
 use std::collections::BTreeMap;
 use std::fs::File;
@@ -16,11 +18,18 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use flate2::bufread::MultiGzDecoder;
 use oxrdfio::RdfFormat;
 
+pub(crate) use self::list::visit_lines;
 pub(crate) use self::table::iri_of_name;
 use crate::store::key::Sort;
 use crate::{Error, Progress, Result};
 
 pub(crate) type Prefixes = BTreeMap<String, String>;
+
+/// Oxigraph's streaming parsers have the same limit.
+const LONGEST_TERM: usize = 16 << 20;
+const LONG_TERM: &str = "a term is longer than 16 MiB";
+/// For a row of a table, and a line of a list.
+const LONGEST_ROW: usize = 1 << 20;
 
 /// A term as it lies in the input. `tail` is empty, a literal's datatype, or `@` and its language.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -39,6 +48,10 @@ impl<'a> RawTerm<'a> {
     pub fn literal(text: &'a [u8], tail: &'a [u8]) -> Self {
         let is_string = tail == oxrdf::vocab::xsd::STRING.as_str().as_bytes();
         Self { sort: Sort::Literal, text, tail: if is_string { &[] } else { tail } }
+    }
+
+    fn fits(self) -> bool {
+        self.text.len().max(self.tail.len()) <= LONGEST_TERM
     }
 }
 
@@ -119,15 +132,26 @@ impl Input<'_> {
         open_text(self.path, self.on_read)
     }
 
+    /// Opens the file for a look ahead, which does not count as progress.
+    fn preview(&self) -> Result<Box<dyn BufRead + Send>> {
+        if !self.path.is_file() {
+            return Err(Error::io(self.path)(io::Error::other(
+                "it is not a plain file, and this format is read twice",
+            )));
+        }
+        open_text(self.path, &|_| ())
+    }
+
     fn error(&self, line: u64, message: impl ToString) -> Error {
         Error::Syntax { path: self.path.to_owned(), line, message: message.to_string() }
     }
 }
 
 /// Opens a text file, plain or gzipped, past any byte-order mark.
-pub(crate) fn open_text<'a>(path: &Path, on_read: &'a (dyn Fn(usize) + Sync)) -> Result<Box<dyn BufRead + Send + 'a>> {
+fn open_text<'a>(path: &Path, on_read: &'a (dyn Fn(usize) + Sync)) -> Result<Box<dyn BufRead + Send + 'a>> {
     let open = || {
-        let mut file = BufReader::with_capacity(1 << 18, Counted(File::open(path)?, on_read));
+        let file = Watched(File::open(path)?, move |bytes: &[u8]| on_read(bytes.len()));
+        let mut file = BufReader::with_capacity(1 << 18, file);
         let mut text: Box<dyn BufRead + Send> = match file.fill_buf()?.starts_with(&[0x1f, 0x8b]) {
             true => Box::new(BufReader::with_capacity(1 << 18, MultiGzDecoder::new(file))),
             false => Box::new(file),
@@ -144,10 +168,11 @@ pub(crate) fn open_text<'a>(path: &Path, on_read: &'a (dyn Fn(usize) + Sync)) ->
     open().map_err(Error::io(path))
 }
 
-struct Counted<'a>(File, &'a (dyn Fn(usize) + Sync));
+/// Shows a function all that is read.
+struct Watched<R, F>(R, F);
 
-impl Read for Counted<'_> {
+impl<R: Read, F: Fn(&[u8])> Read for Watched<R, F> {
     fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
-        self.0.read(out).inspect(|&count| self.1(count))
+        self.0.read(out).inspect(|&count| self.1(&out[..count]))
     }
 }

@@ -1,14 +1,13 @@
 //! Reads any RDF syntax with Oxigraph's parsers, on one thread.
 
-use std::cell::Cell;
 use std::collections::{HashMap, HashSet};
-use std::io::{self, Read};
+use std::io::{ErrorKind, Read};
 
 use oxrdf::{TermRef, TripleRef};
 use oxrdfio::{RdfFormat, RdfParseError, RdfParser, RdfSyntaxError};
 
-use super::by_line::ByLine;
-use super::{Input, Prefixes, RawTerm, Sink};
+use super::by_line::{ByLine, Place};
+use super::{Input, LONG_TERM, Prefixes, RawTerm, Sink, Watched, xml};
 use crate::store::key::Sort;
 use crate::{Error, Result};
 
@@ -20,19 +19,33 @@ const XML_END: &str = "</pgda-end-of-file>";
 pub(super) fn read(input: &Input, format: RdfFormat, sink: &mut impl Sink) -> Result<Prefixes> {
     let parser = RdfParser::from_format(format).with_base_iri(input.base);
     let parser = parser.map_err(|_| Error::InvalidIri(input.base.to_owned()))?;
-    let (line, is_xml) = (Cell::new(0), format == RdfFormat::RdfXml);
+    let is_xml = format == RdfFormat::RdfXml;
+    if is_xml {
+        xml::check(input)?;
+    }
+    let place = if is_xml { xml::limited_place() } else { Place::default() };
+    let line = &place.line;
+    let count_lines = |bytes: &[u8]| line.update(|line| line.max(1) + memchr::memchr_iter(b'\n', bytes).count() as u64);
     let text = input.open()?.chain(if is_xml { XML_END.as_bytes() } else { &[] });
     // Turtle's parser places its own errors, and would start a long string again at each of its lines.
     let mut quads = parser.for_reader::<Box<dyn Read>>(match format {
-        RdfFormat::Turtle | RdfFormat::TriG => Box::new(text),
-        _ => Box::new(ByLine::new(text, &line)),
+        RdfFormat::Turtle | RdfFormat::TriG => Box::new(Watched(text, count_lines)),
+        _ => Box::new(ByLine::new(text, &place)),
     });
     let mut adder = Adder::new(input.number, 0, &[]);
     let mut is_whole = !is_xml;
     for quad in &mut quads {
         match quad {
-            Ok(quad) => adder.add(quad.as_ref().into(), sink).map_err(Error::Spill)?,
-            Err(RdfParseError::Io(error)) => return Err(Error::io(input.path)(error)),
+            Ok(quad) if adder.add(quad.as_ref().into(), sink)? => place.end_item(),
+            Ok(_) => return Err(input.error(line.get(), LONG_TERM)),
+            Err(RdfParseError::Io(error)) => {
+                return Err(match error.kind() {
+                    // The parser's buffer is full.
+                    ErrorKind::OutOfMemory => input.error(line.get(), LONG_TERM),
+                    ErrorKind::FileTooLarge => input.error(line.get(), error),
+                    _ => Error::io(input.path)(error),
+                });
+            }
             Err(RdfParseError::Syntax(error)) => {
                 let message = message_of(&error);
                 if !message.contains(XML_END) {
@@ -76,7 +89,8 @@ impl<'a> Adder<'a> {
         Self { file, piece, written, renamed: HashMap::new(), buffers: Default::default() }
     }
 
-    pub fn add(&mut self, triple: TripleRef, sink: &mut impl Sink) -> io::Result<()> {
+    /// Adds a triple, unless one of its terms is too long.
+    pub fn add(&mut self, triple: TripleRef, sink: &mut impl Sink) -> Result<bool> {
         let terms: [TermRef; 3] = [triple.subject.into(), triple.predicate.into(), triple.object];
         for (at, term) in terms.into_iter().enumerate() {
             match term {
@@ -99,7 +113,7 @@ impl<'a> Adder<'a> {
                 _ => RawTerm { sort: Sort::Blank, text: buffer, tail: &[] },
             }
         });
-        sink.add(raw, |_| true).map(drop)
+        sink.add(raw, |term| term.fits()).map_err(Error::Spill)
     }
 
     fn blank_name(&mut self, name: &str) -> String {

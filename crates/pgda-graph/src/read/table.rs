@@ -1,6 +1,5 @@
 //! Reads the tables of triples that question-answering sets ship: three names a row.
 
-use std::cell::Cell;
 use std::collections::HashMap;
 use std::io::{BufRead, BufReader, Read};
 
@@ -9,9 +8,9 @@ use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 use pgda_sexpr::{FREEBASE, Literal};
 use unicode_normalization::UnicodeNormalization;
 
-use super::by_line::ByLine;
+use super::by_line::{ByLine, Place};
 use super::local_values::is_local_value;
-use super::{Input, RawTerm, Sink};
+use super::{Input, LONGEST_ROW, RawTerm, Sink};
 use crate::{Error, Result};
 
 const SEPARATORS: [u8; 4] = *b"\t|;,";
@@ -58,8 +57,8 @@ pub(crate) fn iri_of_name(name: &str, namespace: &str) -> String {
 }
 
 fn first_lines(input: &Input) -> Result<Vec<String>> {
-    let line = Cell::new(0);
-    let text = BufReader::new(ByLine::new(super::open_text(input.path, &|_| ())?.take(1 << 20), &line));
+    let place = Place::default();
+    let text = BufReader::new(ByLine::new(input.preview()?.take(LONGEST_ROW as u64), &place));
     let lines = text.split(b'\n').take(FIRST_LINES).map(|line| Ok(String::from_utf8_lossy(&line?).into_owned()));
     lines.collect::<std::io::Result<_>>().map_err(Error::io(input.path))
 }
@@ -114,9 +113,11 @@ impl Layout {
         // With tabs or bars, a quotation mark that does not enclose a whole cell is part of a name.
         let (mut table, is_csv) = (csv::ReaderBuilder::new(), b";,".contains(&self.separator));
         table.has_headers(false).flexible(true).delimiter(self.separator).quoting(is_csv);
-        let line = Cell::new(0);
-        let (mut table, mut row) = (table.from_reader(ByLine::new(text, &line)), csv::StringRecord::new());
+        let place = Place::limited(LONGEST_ROW, "a row is longer than 1 MiB");
+        let line = &place.line;
+        let (mut table, mut row) = (table.from_reader(ByLine::new(text, &place)), csv::StringRecord::new());
         while table.read_record(&mut row).map_err(|error| input.error(line.get(), error))? {
+            place.end_item();
             let filled = row.iter().enumerate().filter(|(_, cell)| !cell.trim().is_empty()).last();
             let Some((last_filled, _)) = filled.filter(|_| line.get() > self.skipped) else { continue };
             let cells = self.columns.map(|column| {
@@ -143,7 +144,7 @@ pub(super) fn read(input: &Input, sink: &mut impl Sink) -> Result<()> {
     let layout = Layout::of(&first_lines(input)?);
     // For each relation, how many more of its objects are numerals than are not.
     let (mut numeral_lead, mut ids_are_numerals) = (HashMap::<String, i64>::new(), true);
-    layout.visit_rows(input, super::open_text(input.path, &|_| ())?, |_, [subject, relation, object]| {
+    layout.visit_rows(input, input.preview()?, |_, [subject, relation, object]| {
         ids_are_numerals = ids_are_numerals && Literal::bare(subject).is_some();
         let is_numeral = Literal::bare(object).is_some() || is_local_value(object);
         *numeral_lead.entry(relation.to_owned()).or_default() += if is_numeral { 1 } else { -1 };
