@@ -9,7 +9,7 @@ use pgda_sexpr::{Expr, Name, Relation, local_name};
 use crate::gates::meaning::content_stems;
 use crate::words::{is_in, is_preposition, stem, words};
 
-/// Above this [`fan`], a hop's results are spoken of in the plural.
+/// Above this [`Schema::fan`], a hop's results are spoken of in the plural.
 pub(crate) const MANY: f64 = 1.3;
 
 /// The part of speech of a relation's name.
@@ -151,18 +151,10 @@ impl End {
                 .or_else(mediator_noun)
                 .or_else(|| (schema.value_type(hop) == ValueType::Date).then(|| "date".to_owned())),
             kinds: kinds.clone(),
-            many: fan(hop, schema) > MANY,
+            many: schema.fan(hop) > MANY,
             has_classes: !classes.is_empty(),
         }
     }
-}
-
-/// How many nodes a hop leads to, on average, from a node that has it.
-pub(crate) fn fan(hop: &Hop, schema: &Schema) -> f64 {
-    let starts = schema.after(&hop.reversed());
-    let members: u64 = starts.places().map(|kind| schema.kinds()[kind].members).sum();
-    let having = members as f64 * schema.share_having(starts, hop);
-    schema.relation(&hop.relation).map_or(1.0, |relation| relation.triples as f64 / having.max(1.0))
 }
 
 fn class_noun(class: &ClassInfo) -> String {

@@ -9,7 +9,7 @@ use pgda_sexpr::{Expr, Name, Relation, Role, local_name};
 use super::{Side, Way};
 use crate::Error;
 use crate::context::Context;
-use crate::phrasebook::{End, Sense, fan, plain_words};
+use crate::phrasebook::{End, Sense, plain_words};
 use crate::words::{is_in, is_preposition};
 
 /// What a mediator's value is called when the mediator is nothing but that value: a price's amount.
@@ -114,7 +114,7 @@ fn side<'a>(
         kinds: end.kinds.clone(),
         noun: end.noun.clone(),
         example: commonest.map(|class| context.phrasebook.noun(&Name::iri(&class.iri))),
-        fan: arriving.iter().map(|hop| fan(hop, schema)).product(),
+        fan: arriving.iter().map(|hop| schema.fan(hop)).product(),
         is_one: nodes.all_equal(),
     }
 }

@@ -125,6 +125,7 @@ pub(super) fn relations(
             value_type,
             is_metadata,
             holds_names,
+            sampled_fans: None,
         }
     });
     Ok(described.collect())

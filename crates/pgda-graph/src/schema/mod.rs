@@ -190,6 +190,17 @@ impl Schema {
         total(&|kind| kind.having(hop)) as f64 / total(&|kind| kind.members).max(1) as f64
     }
 
+    /// How many nodes a hop leads to, on average, from a node that has it.
+    pub fn fan(&self, hop: &Hop) -> f64 {
+        let Some(relation) = self.relation(&hop.relation) else { return 1.0 };
+        if let Some(fans) = relation.sampled_fans {
+            return fans[hop.direction as usize];
+        }
+        let starts = self.after(&hop.reversed());
+        let members: u64 = starts.places().map(|kind| self.kinds[kind].members).sum();
+        relation.triples as f64 / (members as f64 * self.share_having(starts, hop)).max(1.0)
+    }
+
     /// The kinds that a hop arrives at.
     pub fn after(&self, hop: &Hop) -> &Kinds {
         self.number(hop).map_or(&NO_KINDS, |hop| &self.lookup().hops[hop as usize ^ 1].1)

@@ -47,6 +47,9 @@ pub struct RelationInfo {
     pub is_metadata: bool,
     /// Whether it states facts whose values also name their subjects, as a code or a title does.
     pub holds_names: bool,
+    /// Its [`Schema::fan`] forward and backward, if only some of its triples were surveyed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) sampled_fans: Option<[f64; 2]>,
 }
 
 /// What is known of a class.

@@ -14,6 +14,8 @@ const LOCAL_TRIPLES: u64 = 1_000_000;
 const REMOTE_TRIPLES: u64 = 50_000;
 /// However many relations share those, each gets this many.
 const FEWEST_TRIPLES: u64 = 16;
+/// So many of a relation's sampled triples are enough to estimate its fans.
+const FAN_TRIPLES: usize = 4096;
 const BATCH: usize = 2048;
 const STAGES: u64 = 4;
 
@@ -32,10 +34,14 @@ impl Schema {
     /// Surveys a graph: whole up to a million triples (50,000 on an endpoint), and by a seeded sample
     /// of every relation beyond that. Reports stages done.
     pub fn of(graph: &dyn Graph, progress: Progress) -> Result<Self> {
+        Self::survey(graph, if graph.is_remote() { REMOTE_TRIPLES } else { LOCAL_TRIPLES }, progress)
+    }
+
+    fn survey(graph: &dyn Graph, most_triples: u64, progress: Progress) -> Result<Self> {
         let all = graph.relations()?;
         let present: HashSet<&str> = all.iter().map(|(iri, _)| &**iri).collect();
         let counts = chosen_relations(graph, &all);
-        let quota = quota(&counts, if graph.is_remote() { REMOTE_TRIPLES } else { LOCAL_TRIPLES });
+        let quota = quota(&counts, most_triples);
         let is_complete = counts.iter().all(|&(_, count)| count <= quota);
         let sample = |(iri, _): &(String, u64)| graph.triples(iri, Sample::new(quota as usize, 0));
         let samples = counts.par_iter().map(sample).collect::<Result<Vec<_>>>()?;
@@ -49,6 +55,10 @@ impl Schema {
         progress(2, STAGES);
 
         let profiles = profiles(graph, &relations, &classes, nodes, &stated)?;
+        for ((relation, sample), place) in relations.iter_mut().zip(&samples).zip(0..) {
+            let is_sampled = relation.triples > quota && !relation.is_metadata && !sample.is_empty();
+            relation.sampled_fans = is_sampled.then(|| fans(place, sample, &profiles));
+        }
         progress(3, STAGES);
 
         let kind = |cluster: &cluster::Cluster| {
@@ -249,6 +259,21 @@ fn profiles(
     Ok(batches.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
 }
 
+/// A relation's fan in each direction. A sample of triples meets a node as often as it has edges, so each meeting counts
+/// as that fraction of a node. A literal counts as a whole one, as it does in [`value_kinds`].
+fn fans(relation: u32, sample: &[(Term, Term)], profiles: &[Profile]) -> [f64; 2] {
+    let triples = sample.iter().step_by(sample.len().div_ceil(FAN_TRIPLES));
+    [Direction::Forward, Direction::Backward].map(|direction| {
+        let edges = |node: &Term| {
+            let profile = &profiles[profiles.binary_search_by_key(&node.as_str(), |found| found.node.as_str()).ok()?];
+            let own = profile.hops.iter().find(|(hop, _)| *hop == relation * 2 + direction as u32);
+            own.filter(|_| profile.node == *node).map(|&(_, edges)| edges)
+        };
+        let starts = triples.clone().map(|(subject, object)| [subject, object][direction as usize]);
+        triples.len() as f64 / starts.map(|node| 1.0 / edges(node).unwrap_or(1) as f64).sum::<f64>()
+    })
+}
+
 /// One kind for the literals of each relation, which offers only the way back.
 fn value_kinds(relations: &[RelationInfo], samples: &[Vec<(Term, Term)>]) -> impl Iterator<Item = Kind> {
     relations.iter().zip(samples).zip(0..).filter_map(|((relation, sample), place): (_, u32)| {
@@ -257,4 +282,21 @@ fn value_kinds(relations: &[RelationInfo], samples: &[Vec<(Term, Term)>]) -> imp
         let hops = vec![(place * 2 + Direction::Backward as u32, members)];
         (members > 0 && !relation.is_metadata).then(|| Kind { members, hops, values, ..Kind::default() })
     })
+}
+
+#[test]
+fn a_sample_gives_the_fans_of_the_whole_graph() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("fleet.tsv");
+    let rows = (0..600).map(|n| format!("ship{n}\tport\ttown{}\nship{n}\tlength\t{}\n", n / 3, n % 50));
+    std::fs::write(&path, rows.collect::<String>()).unwrap();
+    let store = crate::Store::open(&path).unwrap();
+    for most_triples in [60, LOCAL_TRIPLES] {
+        let schema = Schema::survey(&store, most_triples, &|_, _| ()).unwrap();
+        let hops = schema.relations().iter().flat_map(|found| [Hop::forward(&found.iri), Hop::backward(&found.iri)]);
+        assert_eq!(
+            hops.map(|hop| format!("{:.1}", schema.fan(&hop))).collect::<Vec<_>>(),
+            ["1.0", "1.0", "1.0", "3.0"]
+        );
+    }
 }
