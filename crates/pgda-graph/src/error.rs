@@ -46,13 +46,13 @@ pub enum Error {
     /// A form needs more work than [`Options::budget`](crate::Options::budget) allows.
     #[error("the form needs more than the budget of {limit} steps; narrow it or raise the budget")]
     Budget { limit: u64 },
-    /// An endpoint did not finish in time.
+    /// An endpoint did not finish one query in time, and still answers others.
     #[error("{url} did not answer within {seconds} s")]
     Timeout { url: String, seconds: f64 },
     /// An endpoint sent part of a result, and the rest could not be had.
     #[error("{url} sent an incomplete result: {reason}")]
     Incomplete { url: String, reason: String },
-    /// An endpoint cannot be reached, refused a query or sent something else than a result.
+    /// An endpoint cannot be reached, has stalled, refused a query or sent something else than a result.
     #[error("{url}: {reason}")]
     Endpoint { url: String, reason: String },
     /// A job would have to scan a large endpoint.

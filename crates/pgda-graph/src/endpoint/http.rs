@@ -1,6 +1,7 @@
 //! One request to a SPARQL endpoint: credentials, the time limit, retries, and the signs of a cut result.
 
 use std::collections::HashMap;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Condvar, Mutex, PoisonError};
 use std::time::Duration;
 
@@ -18,6 +19,10 @@ const RETRIES: u32 = 3;
 const FIRST_PAUSE: Duration = Duration::from_millis(200);
 const LONGEST_PAUSE: Duration = Duration::from_secs(30);
 const LARGEST_REPLY: u64 = 512 << 20;
+/// More than the pages of one slow form that can be in flight.
+const MOST_TIMEOUTS_IN_A_ROW: usize = 10;
+/// Any server that is well answers this at once.
+const PROBE: &str = "ASK { ?s ?p ?o }";
 
 /// What a server sent.
 pub(super) struct Reply {
@@ -37,6 +42,7 @@ pub(super) struct Connection {
     authorization: Option<String>,
     graphs: Vec<String>,
     timeout: f64,
+    timeouts_in_a_row: AtomicUsize,
     in_flight: Mutex<usize>,
     one_ended: Condvar,
 }
@@ -73,6 +79,7 @@ impl Connection {
             authorization: authorization(host, |name| std::env::var(name).ok()),
             graphs: options.graphs.clone(),
             timeout: options.timeout,
+            timeouts_in_a_row: AtomicUsize::new(0),
             in_flight: Mutex::new(0),
             one_ended: Condvar::new(),
         })
@@ -86,7 +93,26 @@ impl Connection {
         Error::Incomplete { url: self.shown.clone(), reason: reason.into() }
     }
 
+    /// A timeout is the query's fault, and so may be passed over, only while the server answers others.
     pub fn send(&self, query: &str) -> Result<Reply> {
+        let stalled = |sign| self.error(format!("it has stalled: it did not answer within {} s, {sign}", self.timeout));
+        match self.send_with_retries(query) {
+            Err(timeout @ Error::Timeout { .. }) => {
+                let in_a_row = self.timeouts_in_a_row.fetch_add(1, Relaxed) + 1;
+                if in_a_row >= MOST_TIMEOUTS_IN_A_ROW {
+                    return Err(stalled(format!("{in_a_row} times in a row")));
+                }
+                Err(match self.send_with_retries(PROBE) {
+                    Ok(_) => timeout,
+                    Err(Error::Timeout { .. }) => stalled(format!("not even `{PROBE}`")),
+                    Err(error) => error,
+                })
+            }
+            reply => reply.inspect(|_| self.timeouts_in_a_row.store(0, Relaxed)),
+        }
+    }
+
+    fn send_with_retries(&self, query: &str) -> Result<Reply> {
         tracing::trace!(endpoint = self.shown, query);
         let mut attempt = 0;
         loop {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::time::Duration;
 
-use pgda_graph::{Endpoint, Error, Graph, Hop, Options, Result, Sample, Term};
+use pgda_graph::{Endpoint, Error, Graph, Hop, Options, Result, Sample, Term, unless_form_fails};
 use pgda_sexpr::Literal;
 use serde_json::json;
 
@@ -129,12 +129,27 @@ fn retries_are_bounded_and_only_for_passing_faults() {
 }
 
 #[test]
-fn a_slow_server_is_a_timeout_and_not_an_empty_answer() {
+fn a_stalled_server_is_no_fault_of_the_form() {
     let (endpoint, _) = scripted(1.5, |_, _| {
         std::thread::sleep(Duration::from_secs(10));
         ("200 OK", rows(0..0))
     });
-    assert!(matches!(rivers(&endpoint), Err(Error::Timeout { .. })));
+    let error = unless_form_fails(rivers(&endpoint)).unwrap_err().to_string();
+    assert!(error.contains("has stalled: it did not answer within 1.5 s"), "{error}");
+}
+
+#[test]
+fn slow_forms_are_passed_over_until_ten_come_in_a_row() {
+    let (endpoint, _) = scripted(30.0, |_, number| match number {
+        9 => ("200 OK", rows(0..0)),
+        _ => ("504 Gateway Timeout", String::new()),
+    });
+    let time_out = || (0..9).for_each(|_| assert!(matches!(rivers(&endpoint), Err(Error::Timeout { .. }))));
+    time_out();
+    endpoint.triples("http://a/flows", Sample::ALL).unwrap();
+    time_out();
+    let error = unless_form_fails(rivers(&endpoint)).unwrap_err().to_string();
+    assert!(error.contains("10 times in a row"), "{error}");
 }
 
 #[test]
