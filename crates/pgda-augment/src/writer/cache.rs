@@ -10,6 +10,8 @@ use serde::{Deserialize, Serialize};
 use crate::{Deliver, Reply, Request, Writer, WriterError};
 
 const HEADER: &str = "{\"format\":\"pgda replies\",\"version\":1}\n";
+/// A writer cannot be interrupted, so it gets this many requests at a time, and no more once a reply could not be kept.
+const ROUND: usize = 256;
 
 /// Appends each of a writer's replies to a file as it arrives, and asks only for those that the file lacks.
 pub struct CachedWriter<'a> {
@@ -62,19 +64,19 @@ impl Writer for CachedWriter<'_> {
                 }
             }
         }
-        if missing.is_empty() {
-            return Ok(());
-        }
         let mut keep = |line: &Line| file.write_all((serde_json::to_string(line)? + "\n").as_bytes());
-        let mut kept = Ok(());
-        self.writer.write(&missing, temperature, &mut |asked, reply| {
-            let Some((place, key)) = keys.get(asked) else { return };
-            let line = Line { key: key.clone(), reply };
-            if kept.is_ok() {
-                kept = keep(&line);
-            }
-            deliver(*place, line.reply);
-        })?;
-        Ok(kept.map_err(named)?)
+        for (missing, keys) in missing.chunks(ROUND).zip(keys.chunks(ROUND)) {
+            let mut kept = Ok(());
+            self.writer.write(missing, temperature, &mut |asked, reply| {
+                let Some((place, key)) = keys.get(asked) else { return };
+                let line = Line { key: key.clone(), reply };
+                if kept.is_ok() {
+                    kept = keep(&line);
+                }
+                deliver(*place, line.reply);
+            })?;
+            kept.map_err(named)?;
+        }
+        Ok(())
     }
 }

@@ -195,6 +195,18 @@ fn no_reply_of_a_writer_that_stops_is_asked_for_again() {
     Snapshot::of(&desk, "answerer").assert_equals(&Snapshot::of(&desk, "unbroken"));
 }
 
+#[test]
+fn a_writer_is_asked_for_no_further_round_once_its_replies_cannot_be_kept() {
+    let (desk, writer) = (tiny::desk(), Server::writer(|| ()));
+    let augment = format!(
+        "augment spqr --graph world.store --train train.jsonl --set encoder=./encoder --out new.jsonl \
+        --rewrites 300 --max-records 300 {}",
+        writer.as_writer()
+    );
+    Fault::FullDisk.assert_ended(Fault::FullDisk.run(&desk, 1, &augment));
+    assert_eq!(writer.take_answered().len(), 256);
+}
+
 /// Stops the endpoint half way through a build and at its last request.
 fn stop_endpoint(endpoint: &Server, build: impl Fn(&str) -> String) {
     let (desk, old) = desk_with_answerer();
