@@ -1,7 +1,7 @@
 //! A grid of builds.
 
 use crate::pipeline::keep_few_questions;
-use crate::{Desk, SMALL_MODEL};
+use crate::{Desk, SMALL_MODEL, tiny};
 
 #[test]
 fn cells_share_their_work_and_a_second_run_does_none() {
@@ -33,6 +33,26 @@ fn cells_share_their_work_and_a_second_run_does_none() {
     assert_eq!(desk.run("ablate grid.toml --out results", &[]).success().stderr.matches(" kept ").count(), 6);
     assert_eq!((desk.read("results/grid.md"), stamps()), (page, before));
     desk.run("ablate grid.toml --out .", &[]).fails_with(&["left alone"]);
+}
+
+#[test]
+fn only_the_folder_of_an_ablation_is_written_to_again() {
+    let desk = tiny::desk();
+    desk.write(
+        "grid.toml",
+        "graph = 'world.store'\ntest = 'test.jsonl'\ncounts_only = true\nsettings.augmenters = []\n[[cells]]\nname = 'bare'\n",
+    );
+    let ablate = |folder| desk.run("ablate grid.toml --out", &[folder]);
+    std::fs::create_dir_all(desk.path("clinic/trials")).unwrap();
+    desk.write("clinic/grid.md", "My notes");
+    ablate("clinic").fails_with(&["clinic", "left alone"]);
+    assert_eq!(desk.read("clinic/grid.md"), "My notes");
+
+    ablate("results").success();
+    ablate("results").success();
+    std::fs::remove_dir(desk.path("results/work")).unwrap();
+    desk.write("results/replies.jsonl", "");
+    ablate("results").success();
 }
 
 #[test]

@@ -120,15 +120,17 @@ const WORK: &str = "work";
 const TRIALS: &str = "trials";
 const REPLIES: &str = "replies.jsonl";
 
-/// The tables replace those of an earlier run, and nothing else.
+/// The tables replace those of an earlier run, and nothing else. One common name alone is no proof of such a run.
 fn claim(folder: &Path) -> Result<(), Error> {
     let fault = |cause: String| Error::Plan { path: folder.to_owned(), cause };
-    if !folder.join(TRIALS).is_dir() && folder.read_dir().is_ok_and(|mut entries| entries.next().is_some()) {
+    let is_own = folder.join(TRIALS).is_dir() && (folder.join(WORK).is_dir() || folder.join(REPLIES).is_file());
+    if !is_own && folder.read_dir().is_ok_and(|mut entries| entries.next().is_some()) {
         return Err(fault(
             "it holds other files than an ablation's, so it is left alone; choose a new or empty folder".to_owned(),
         ));
     }
-    std::fs::create_dir_all(folder.join(TRIALS)).map_err(|cause| fault(cause.to_string()))
+    let made = [TRIALS, WORK].iter().try_for_each(|name| std::fs::create_dir_all(folder.join(name)));
+    made.map_err(|cause| fault(cause.to_string()))
 }
 
 fn some_of(records: Vec<Record>, most: Option<usize>) -> Vec<Record> {
