@@ -81,6 +81,7 @@ impl Manifest {
         let path = folder.join(MANIFEST);
         if !path.exists() {
             let cause = match (folder.is_dir(), folder.join(LOCK).exists()) {
+                (false, _) if folder.exists() => "it is a file, and an answerer is the folder that a build leaves",
                 (false, _) => "there is no such folder",
                 (true, true) => "its build did not finish; run the same build again to go on with it",
                 (true, false) => "it is not an answerer, as it has no answerer.json",

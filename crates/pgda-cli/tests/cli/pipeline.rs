@@ -160,7 +160,7 @@ fn a_parser_trained_with_no_graph_generates_and_then_answers_on_one() {
     desk.run("ask parser anything", &[]).fails_with(&["trained with no graph", "--adapter"]);
 
     let log = desk.run("build --graph world.ttl --adapter parser --out answerer", &[]).success().stderr;
-    assert!(log.contains("took in an adapter") && !log.contains("spqg"), "{log}");
+    assert!(log.contains("already trained") && !log.contains("spqg"), "{log}");
     let reply = &desk.run("ask answerer --json", &["How many people live in Wren's End?"]).json_lines()[0];
     assert_eq!(reply["answers"][0]["id"], "310", "{reply}");
 

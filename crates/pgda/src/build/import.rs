@@ -97,7 +97,7 @@ impl Stages<'_> {
             for name in weights.chain(history) {
                 pending_copy(&source.join(name), &folder.join(name))?.commit().map_err(Error::at(folder))?;
             }
-            Ok("took in an adapter".to_owned())
+            Ok("not needed, as the adapter is already trained".to_owned())
         })
     }
 }
