@@ -106,6 +106,7 @@ pub struct Settings {
     /// The trainer's settings.
     pub train: TrainSettings,
     /// Shortens training on large sets: it stops after the epoch in which this many examples have been seen, but not before the second.
+    /// With no graph, three times as many are needed, since the parser must then learn all names by heart.
     pub enough_examples: Option<usize>,
     /// Also trains on variations made by rule: typos, unknown names, and questions that have no form. It needs a graph and the guided prompt.
     pub variations: bool,
@@ -249,8 +250,21 @@ impl Settings {
     }
 
     /// The trainer's settings for a set in which this many examples are repeated. With none, epochs only divide the run.
-    pub(crate) fn training_for(&self, examples: usize) -> TrainSettings {
-        let enough = self.enough_examples.map_or(usize::MAX, |enough| enough.div_ceil(examples.max(1)).max(2));
+    pub(crate) fn training_for(&self, examples: usize, has_graph: bool) -> TrainSettings {
+        let enough = self.enough_examples.map(|enough| enough.saturating_mul(if has_graph { 1 } else { 3 }));
+        let enough = enough.map_or(usize::MAX, |enough| enough.div_ceil(examples.max(1)).max(2));
         TrainSettings { epochs: if examples == 0 { 3 } else { self.train.epochs.min(enough) }, ..self.train.clone() }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn epochs_follow_from_the_number_of_examples_and_from_having_a_graph() {
+        let epochs = |examples, has_graph| Settings::default().training_for(examples, has_graph).epochs;
+        assert_eq!([50, 3000, 90_000].map(|examples| epochs(examples, true)), [10, 2, 2]);
+        assert_eq!([50, 3000, 90_000].map(|examples| epochs(examples, false)), [10, 6, 2]);
     }
 }

@@ -62,7 +62,8 @@ impl<'a> Split<'a> {
         let linker = catalog.map(|catalog| Linker::new(catalog, &lore.mentions));
         let teacher = Teacher { settings: ask, lexicon, catalog, linker: linker.as_ref() };
         let lessons = [&self.given[..], &self.written].concat();
-        let training = settings.training_for(if lessons.is_empty() { 0 } else { lessons.len() + self.held_out.len() });
+        let repeated = if lessons.is_empty() { 0 } else { lessons.len() + self.held_out.len() };
+        let training = settings.training_for(repeated, catalog.is_some());
         let mut course = Course { repeated: Vec::new(), once: Vec::new(), held_out: teacher.examples(&self.held_out)? };
         match catalog.filter(|_| settings.swaps_entities) {
             Some(catalog) => {
