@@ -28,7 +28,8 @@ struct Table {
 
 impl Table {
     fn row<T, E: Into<Box<dyn Error>>>(&self, line: &str, call: impl FnOnce() -> std::result::Result<T, E>) -> Result {
-        let words: Vec<&str> = line.split(' ').collect();
+        let (line, question) = line.split_once(" -- ").map_or((line, None), |(line, last)| (line, Some(last)));
+        let words: Vec<&str> = line.split(' ').chain(question).collect();
         if !self.wanted.is_empty() && !self.wanted.iter().any(|name| name == words[0]) {
             return Ok(());
         }
@@ -99,7 +100,8 @@ fn parsing(table: &Table) -> Result {
     table.row("build --graph store --adapter trained --out built", || -> Result<_> {
         Ok(builder(None, Settings::for_adapter("trained".as_ref(), Recipe::Guided)?)?.build("built-2")?)
     })?;
-    table.row("ask trained Who?", || Answerer::open("trained")?.ask("Who?"))?;
+    let question = read_records("few")?.swap_remove(0).question;
+    table.row(&format!("ask trained -- {question}"), || Answerer::open("trained")?.ask(&question))?;
     table.row("eval trained --test few", || -> Result<_> {
         Ok(pgda_eval::evaluate(&Answerer::open("trained")?, &read_records("few")?, Linking::Own, &|_, _| {})?)
     })?;

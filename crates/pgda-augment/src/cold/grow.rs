@@ -12,6 +12,7 @@ use rand_chacha::ChaCha8Rng;
 use super::habits::Habits;
 use super::routes::Routes;
 use super::sayings::Sayings;
+use super::sizes::Sizes;
 use super::sketch::{Figure, Limit, Noun, Rank, Set, Sketch, Tie, Topic};
 use crate::Error;
 use crate::context::Context;
@@ -34,6 +35,7 @@ pub(super) struct Grower<'a> {
     /// Whether this try is to have a negation, or one figure for a whole set.
     insists: bool,
     routes: Routes<'a>,
+    sizes: Sizes,
     /// The links that start with each hop, against their own direction too.
     by_first_hop: HashMap<Hop, Vec<Link>>,
     askable: Vec<Link>,
@@ -47,7 +49,8 @@ impl<'a> Grower<'a> {
         let both = askable.iter().flat_map(|&link| [link, link.flipped()]).unique();
         let by_first_hop = both.into_group_map_by(|&link| ways.hops(link).swap_remove(0));
         let (habits, routes) = (Habits::learn(context), Routes::new(ways, context.inputs.schema));
-        Self { context, ways, sayings, rng, habits, insists: false, routes, by_first_hop, askable, far: HashMap::new() }
+        let (sizes, far) = Default::default();
+        Self { context, ways, sayings, rng, habits, insists: false, routes, sizes, by_first_hop, askable, far }
     }
 
     /// One try, which may come to nothing.
@@ -121,9 +124,8 @@ impl<'a> Grower<'a> {
         self.rng.random_bool(probability.clamp(0.0, 1.0))
     }
 
-    fn size(&self, set: &Set) -> Result<usize, Error> {
-        let count = self.context.answers(&set.form(self.ways).count())?;
-        Ok(count.first().and_then(|count| count.as_str().parse().ok()).unwrap_or(0))
+    fn size(&mut self, set: &Set) -> Result<usize, Error> {
+        self.sizes.of(set.form(self.ways), self.context)
     }
 
     /// One of `links`, by weight. Few questions start from a number or a date.
@@ -179,7 +181,10 @@ impl<'a> Grower<'a> {
     }
 
     fn constant(&mut self, node: &Term, onward: Link) -> Grown<Topic> {
+        let way = &self.ways[onward.way];
+        let is_scanned = matches!(way.gives, ValueType::Number | ValueType::Date);
         Ok(match node.as_literal() {
+            Some(_) if is_scanned && !self.sizes.affords(way.triples as usize) => None,
             Some(value) => as_asked(value).map(Topic::Value),
             None => self.mention(node, self.ways.hops(onward).first())?.map(Topic::Named),
         })
@@ -252,7 +257,8 @@ impl<'a> Grower<'a> {
     /// All of a class, or those that a value singles out.
     fn by_class(&mut self, member: &Term, depth: usize) -> Grown<Set> {
         let mut set = Set { noun: Some(found!(self.noun(member, None)?)), ..Set::default() };
-        if self.size(&set)? < 2 {
+        let size = self.size(&set)?;
+        if size < 2 || !self.sizes.affords(size) {
             return Ok(None);
         } else if depth > 0 || self.chance(0.65) {
             set.rank = Some(found!(self.rank(member, depth)?));
@@ -300,7 +306,7 @@ impl<'a> Grower<'a> {
     fn narrowed(&mut self, mut set: Set, member: &Term, depth: usize) -> Result<Set, Error> {
         let has_noun = set.noun.is_some() || set.ties.iter().all(|tie| !self.sayings.nouns(tie.link).is_empty());
         let size = if member.as_literal().is_some() || !has_noun { 0 } else { self.size(&set)? };
-        if size < 2 {
+        if size < 2 || !self.sizes.affords(size) {
             return Ok(set);
         }
         let (damping, used) = (if depth == 0 { 1.0 } else { 0.4 }, set.ties.first().map(|tie| tie.link));

@@ -11,6 +11,7 @@ mod mention;
 mod phrases;
 mod routes;
 mod sayings;
+mod sizes;
 mod sketch;
 mod speak;
 mod voice;

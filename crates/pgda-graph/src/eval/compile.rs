@@ -91,9 +91,11 @@ impl<S: Source> Evaluator<'_, S> {
             let language = if let LiteralKind::Tagged(tag) = &literal.kind { Some(&**tag) } else { None };
             return Plan::known(vec![self.source.id(&Term::literal(&literal.text, language, &literal.datatype()))]);
         }
+        if let Some(magnitude) = literal.matched_magnitude() {
+            return Plan::passing(Test::Within(magnitude));
+        }
         let pattern = Plan::passing(Test::Matches(literal.clone()));
-        let by_text = place == Place::Joined && literal.matched_magnitude().is_none();
-        match by_text.then(|| self.source.literals_spelled(&literal.text)).flatten() {
+        match (place == Place::Joined).then(|| self.source.literals_spelled(&literal.text)).flatten() {
             Some(spelled) => Plan::known(spelled).and(pattern),
             None => pattern,
         }

@@ -77,6 +77,8 @@ enum Shape {
 enum Test {
     Anything,
     Matches(Literal),
+    /// This number, or a time within this one.
+    Within(Magnitude),
     /// A value that passes against some of the bounds.
     Compares(Comparison, Vec<Magnitude>),
 }

@@ -82,6 +82,7 @@ impl<S: Source> Evaluator<'_, S> {
     fn passes(&self, id: Id, test: &Test) -> bool {
         match test {
             Test::Anything => true,
+            Test::Within(own) => self.magnitude(id).is_some_and(|value| own.contains(&value)),
             Test::Compares(op, bounds) => {
                 self.magnitude(id).is_some_and(|value| bounds.iter().any(|bound| op.holds(value.compare(bound))))
             }

@@ -160,9 +160,9 @@ impl Graph for Store {
 
     fn neighbours_of(&self, nodes: &[Term], hop: &Hop, sample: Sample) -> Result<Vec<Vec<Term>>> {
         self.read(|index| {
-            let relation = index.relation(&hop.relation);
+            let Some(relation) = index.relation(&hop.relation) else { return vec![Vec::new(); nodes.len()] };
             let neighbours = |node: &Term| {
-                let edges = index.edges(index.id(node)?, relation?, hop.direction);
+                let edges = index.edges(index.id(node)?, relation, hop.direction);
                 let far = |place| index.term(index.far_node(hop.direction, edges.start + place));
                 Some(sample.places(edges.len()).into_iter().map(far).collect())
             };
