@@ -8,6 +8,8 @@ use candle_core::DType;
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
+#[cfg(feature = "cuda")]
+use crate::ops::cuda;
 use crate::ops::{Fused, Ops, Plain};
 
 /// How a model holds its frozen weights. Adapters and activations are always 32-bit.
@@ -64,31 +66,35 @@ impl Device {
         let lacking = |feature| format!("this program was compiled without it; compile it with `--features {feature}`");
         let opened = match self {
             Self::Cpu => Ok(candle_core::Device::Cpu),
-            Self::Cuda(_) if !cfg!(feature = "cuda") => Err(lacking("cuda")),
+            #[cfg(feature = "cuda")]
+            Self::Cuda(number) => cuda::open(number).map_err(|cause| cause.to_string()),
+            #[cfg(not(feature = "cuda"))]
+            Self::Cuda(_) => Err(lacking("cuda")),
             Self::Metal(_) if !cfg!(feature = "metal") => Err(lacking("metal")),
-            Self::Cuda(number) => candle_core::Device::new_cuda(number).map_err(|cause| cause.to_string()),
             Self::Metal(number) => candle_core::Device::new_metal(number).map_err(|cause| cause.to_string()),
         };
-        opened.map_err(|cause| Error::Invalid(format!("the device `{self}` cannot be used: {cause}")))
+        opened.map_err(|cause| self.unusable(cause))
+    }
+
+    fn unusable(self, cause: impl fmt::Display) -> Error {
+        Error::Invalid(format!("the device `{self}` cannot be used: {cause}"))
     }
 
     /// The bytes that are free for a model there. An Apple GPU shares the CPU's.
     pub fn free_memory(self) -> Result<u64> {
-        match self.open()? {
-            #[cfg(feature = "cuda")]
-            candle_core::Device::Cuda(gpu) => {
-                let (free, _) = gpu.cuda_stream().context().mem_get_info().map_err(candle_core::Error::wrap)?;
-                Ok(free as u64)
-            }
-            _ if !sysinfo::IS_SUPPORTED_SYSTEM => Ok(u64::MAX),
-            _ => {
-                let mut system = sysinfo::System::new();
-                system.refresh_memory();
-                // A container's own count of free memory leaves out cached files, which give way.
-                let allowed = system.cgroup_limits().map(|limits| limits.total_memory.saturating_sub(limits.rss));
-                Ok(system.available_memory().min(allowed.unwrap_or(u64::MAX)))
-            }
+        #[cfg(feature = "cuda")]
+        if let Self::Cuda(number) = self {
+            return cuda::free_memory(number).map_err(|cause| self.unusable(cause));
         }
+        self.open()?;
+        if !sysinfo::IS_SUPPORTED_SYSTEM {
+            return Ok(u64::MAX);
+        }
+        let mut system = sysinfo::System::new();
+        system.refresh_memory();
+        // A container's own count of free memory leaves out cached files, which give way.
+        let allowed = system.cgroup_limits().map(|limits| limits.total_memory.saturating_sub(limits.rss));
+        Ok(system.available_memory().min(allowed.unwrap_or(u64::MAX)))
     }
 }
 
@@ -132,7 +138,7 @@ impl From<Precision> for Backend {
 }
 
 impl Backend {
-    /// The precision of the fused kernels, if they are what runs.
+    /// The precision of the CPU's kernels, if they are what runs.
     pub(crate) fn kernels(self) -> Option<pgda_kernels::Precision> {
         match (self.device, self.precision) {
             (Device::Cpu, Precision::Int8) => Some(pgda_kernels::Precision::Int8.on_this_cpu()),
@@ -141,7 +147,7 @@ impl Backend {
         }
     }
 
-    /// The type of the frozen weights where candle's operations run.
+    /// The type of the frozen weights where the CPU's kernels do not run.
     pub(crate) fn plain_type(self) -> DType {
         if matches!(self.precision, Precision::Int8 | Precision::Bf16) { DType::BF16 } else { DType::F32 }
     }
@@ -149,6 +155,10 @@ impl Backend {
     pub(crate) fn ops(self) -> Result<Arc<dyn Ops>> {
         Ok(match self.kernels() {
             Some(precision) => Arc::new(Fused(precision)),
+            #[cfg(feature = "cuda")]
+            None if matches!(self.device, Device::Cuda(_)) && self.precision != Precision::Reference => {
+                Arc::new(cuda::Cuda::new(self.device.open()?, self.plain_type())?)
+            }
             None => Arc::new(Plain { device: self.device.open()?, frozen: self.plain_type() }),
         })
     }

@@ -68,7 +68,7 @@ impl Footprint {
             Activations::Kept => self.adapted_layers(adapter) * layer,
             Activations::Recomputed => self.adapted_layers(adapter) * config.hidden_size as u64 + 2 * layer,
         };
-        // candle's differentiation holds every intermediate matrix, and its attention is dense.
+        // candle's differentiation holds every intermediate matrix, and its attention is dense. The CUDA kernels need less.
         let passing = match self.backend.kernels() {
             Some(_) => 2 * config.vocab_size as u64,
             None => 8 * (config.vocab_size as u64 + heads.queries as u64 * tokens) + 4 * layer,

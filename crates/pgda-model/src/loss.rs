@@ -4,13 +4,13 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use candle_core::Tensor;
-use rand::{RngCore, SeedableRng};
+use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 
 use crate::adapter::{Adapter, Site};
 use crate::error::{Error, Result};
 use crate::llama::LanguageModel;
-use crate::ops::Target;
+use crate::ops::{Mask, Target};
 use crate::pass::Pass;
 use crate::tape::Tape;
 use crate::tree::{Node, TokenTree};
@@ -64,13 +64,11 @@ pub struct Dropout {
 }
 
 impl Dropout {
-    pub(crate) fn mask(self, layer: usize, site: Site, input: &Tensor) -> Result<Tensor> {
+    pub(crate) fn mask(self, layer: usize, site: Site) -> Mask {
         let mut rng = ChaCha8Rng::seed_from_u64(self.seed);
         rng.set_stream((layer * Site::ALL.len() + site as usize) as u64);
         let threshold = (f64::from(self.rate) * f64::from(u32::MAX)) as u32;
-        let kept = (1.0 - self.rate).recip();
-        let factors = (0..input.elem_count()).map(|_| if rng.next_u32() < threshold { 0.0 } else { kept });
-        Ok(Tensor::from_vec(factors.collect(), input.shape(), input.device())?)
+        Mask { rng, threshold, kept: (1.0 - self.rate).recip() }
     }
 }
 

@@ -127,7 +127,7 @@ impl<'a> Pass<'a> {
     fn project(&mut self, layer: usize, site: Site, x: &Tensor) -> Result<Tensor> {
         let mut update = self.adapter.map(|adapter| adapter.update(layer, site)).transpose()?.flatten();
         if let (Some(update), Some(dropout)) = (&mut update, self.dropout) {
-            update.keep = Some(dropout.mask(layer, site, x)?);
+            update.keep = Some(self.model.ops.mask(dropout.mask(layer, site), x.shape())?);
         }
         Ok(self.record(self.model.layers[layer].projections[site as usize].forward(x, update)?))
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use candle_core::{D, Device, Error, Result, Shape, Storage, Tensor};
 use pgda_kernels::{self as kernels, FrozenMatrix, Heads, LowRank, Passes, Rows, Visibility};
 
-use super::{Applied, Matrix, Ops, Target, Update};
+use super::{Applied, Matrix, Ops, Target, Update, fixed};
 
 pub(crate) struct Fused(pub kernels::Precision);
 
@@ -28,11 +28,6 @@ fn run<const N: usize>(
     kernel: impl FnOnce([&[f32]; N]) -> Vec<f32>,
 ) -> Result<Tensor> {
     Tensor::from_vec(with_values(tensors, kernel)?, shape.into(), &Device::Cpu)
-}
-
-/// An operation with no weights of the adapter's in it.
-fn fixed(output: Tensor, pullback: impl FnOnce(&Tensor) -> Result<Tensor> + 'static) -> Result<Applied> {
-    Ok(Applied { output, pullback: Box::new(|gradient, _| pullback(gradient)) })
 }
 
 impl Update {

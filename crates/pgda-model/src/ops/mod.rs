@@ -1,16 +1,21 @@
 //! The operations that models are written in. Activations are matrices with a row for each token.
 //!
-//! Each operation exists twice: [`fused`] on CPU kernels, and [`plain`] composed of those operations of
-//! candle's that keep their gradients, which also run on GPUs. Its fused norms, softmax and rotation drop them silently.
+//! Each operation exists three times: [`fused`] on CPU kernels, `cuda` on NVIDIA's GPUs, and [`plain`], the standard
+//! for both, which also runs on Apple's. It is composed of those operations of candle's that keep their gradients:
+//! candle's fused norms, softmax and rotation drop them silently.
 
+#[cfg(feature = "cuda")]
+pub(crate) mod cuda;
 mod fused;
 mod plain;
 
 use std::ops::Range;
 use std::sync::Arc;
 
-use candle_core::{Device, Result, Tensor};
+use candle_core::{DType, Device, Result, Shape, Tensor};
 use pgda_kernels::{Heads, Passes, Rows, Visibility};
+use rand::RngCore;
+use rand_chacha::ChaCha8Rng;
 
 pub(crate) use self::fused::Fused;
 pub(crate) use self::plain::{Plain, composed};
@@ -28,17 +33,35 @@ pub(crate) struct Update {
     pub place: Range<usize>,
 }
 
+/// Dropout's factors: zero where the next number of `rng` is below `threshold`, or else `kept`.
+pub(crate) struct Mask {
+    pub rng: ChaCha8Rng,
+    pub threshold: u32,
+    pub kept: f32,
+}
+
 /// A row of logits, the token that should follow there, and the weight of that in the loss.
 pub(crate) type Target = (usize, usize, f32);
 
-/// Takes the gradient for an operation's output and returns that for its input. On the way it adds
-/// to the second argument, the gradient for all of the adapter's weights.
+/// Takes the gradient for an operation's output and returns that for its input. On the way it fills
+/// its own stretch of the second argument, the gradient for all of the adapter's weights, which starts as zeros.
 pub(crate) type Pullback = Box<dyn FnOnce(&Tensor, &mut [f32]) -> Result<Tensor>>;
 
 /// An operation's output, and the way back through it.
 pub(crate) struct Applied {
     pub output: Tensor,
     pub pullback: Pullback,
+}
+
+/// An operation with no weights of the adapter's in it.
+fn fixed(output: Tensor, pullback: impl FnOnce(&Tensor) -> Result<Tensor> + 'static) -> Result<Applied> {
+    Ok(Applied { output, pullback: Box::new(|gradient, _| pullback(gradient)) })
+}
+
+/// The weights are rounded first, so that the device never holds more than their final size.
+fn upload(weights: Rows, dtype: DType, device: &Device) -> Result<Tensor> {
+    let shape = (weights.outputs, weights.inputs);
+    Tensor::from_vec(weights.to_vec(), shape, &Device::Cpu)?.to_dtype(dtype)?.to_device(device)
 }
 
 pub(crate) trait Matrix: Send + Sync {
@@ -63,6 +86,10 @@ pub(crate) trait Ops: Send + Sync {
         visibility: &Arc<Visibility>,
     ) -> Result<Applied>;
     fn swiglu(&self, input: &Tensor) -> Result<Applied>;
+    fn mask(&self, Mask { mut rng, threshold, kept }: Mask, shape: &Shape) -> Result<Tensor> {
+        let factors = (0..shape.elem_count()).map(|_| if rng.next_u32() < threshold { 0.0 } else { kept });
+        Tensor::from_vec(factors.collect(), shape, self.device())
+    }
     /// All rows' log-probabilities.
     fn log_softmax(&self, logits: &Tensor) -> Result<Vec<f32>>;
     /// The weighted sum of the targets' negative log-probabilities.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use candle_core::{D, DType, Device, Error, Result, Tensor, Var};
 use pgda_kernels::{Heads, Passes, Rows, Visibility};
 
-use super::{Applied, Matrix, Ops, Target, Update};
+use super::{Applied, Matrix, Ops, Target, Update, upload};
 
 pub(crate) struct Plain {
     pub device: Device,
@@ -71,7 +71,7 @@ impl Matrix for Tensor {
             let change = |inputs: &[Var]| update.change(&inputs[0], &inputs[1], &inputs[2], outputs);
             let gradients = differentiate([&input, &update.down, &update.up], gradient, change)?;
             let own = Tensor::cat(&[gradients[1].flatten_all()?, gradients[2].flatten_all()?], 0)?.to_vec1::<f32>()?;
-            for_weights[update.place].iter_mut().zip(own).for_each(|(sum, value)| *sum += value);
+            for_weights[update.place].copy_from_slice(&own);
             for_input + &gradients[0]
         };
         Ok(Applied { output, pullback: Box::new(pullback) })
@@ -84,8 +84,7 @@ impl Ops for Plain {
     }
 
     fn matrix(&self, weights: Rows, _: Passes) -> Result<Box<dyn Matrix>> {
-        let shape = (weights.outputs, weights.inputs);
-        Ok(Box::new(Tensor::from_vec(weights.to_vec(), shape, &self.device)?.to_dtype(self.frozen)?))
+        Ok(Box::new(upload(weights, self.frozen, &self.device)?))
     }
 
     fn add(&self, input: &Tensor, other: &Tensor) -> Result<Tensor> {

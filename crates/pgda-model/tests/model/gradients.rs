@@ -106,28 +106,6 @@ fn recomputed_activations_give_the_same_gradient() {
 }
 
 #[test]
-#[cfg(any(feature = "cuda", feature = "metal"))]
-#[ignore = "needs a GPU"]
-fn the_gpu_agrees_with_the_cpu() {
-    use pgda_model::{Backend, Device, ModelFiles, Passes};
-    let device = if cfg!(feature = "cuda") { Device::Cuda(0) } else { Device::Metal(0) };
-    let folder = tiny::folder("qwen3");
-    let run = |backend| {
-        let files = ModelFiles::locate(folder.path().to_str().unwrap()).unwrap();
-        let model = LanguageModel::load(&files, backend, Passes::Both).unwrap();
-        let adapter = tiny::adapter(&model, &tiny::all_linear(), 0.3);
-        let dropout = Some(Dropout { rate: 0.1, seed: 1 });
-        let gradient = model.gradient(&adapter, &batch(), dropout, Activations::Recomputed).unwrap();
-        (gradient.values, logits(&model, Some(&adapter), &[7, 8, 9]))
-    };
-    let cpu = run(Backend::from(Precision::F32));
-    for (precision, tolerance) in [(Precision::F32, 1e-3), (Precision::Bf16, 0.1)] {
-        let gpu = run(Backend { device, precision });
-        assert!(largest_difference(&gpu.0, &cpu.0) < tolerance && largest_difference(&gpu.1, &cpu.1) < tolerance);
-    }
-}
-
-#[test]
 fn a_target_is_exact_when_each_of_its_tokens_is_the_likeliest() {
     let model = tiny::model("llama", Precision::F32);
     let adapter = tiny::adapter(&model, &tiny::all_linear(), 0.3);

@@ -2,6 +2,8 @@
 
 mod adapters;
 mod faults;
+#[cfg(any(feature = "cuda", feature = "metal"))]
+mod gpu;
 mod gradients;
 mod peers;
 mod sessions;

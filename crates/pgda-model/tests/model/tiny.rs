@@ -19,7 +19,11 @@ pub fn random(count: usize, size: f32, seed: u64) -> Vec<f32> {
 }
 
 pub fn folder(model_type: &str) -> TempDir {
-    let (hidden, inner, keys) = (16, 24, 8);
+    folder_with_heads_of(4, model_type)
+}
+
+pub fn folder_with_heads_of(size: usize, model_type: &str) -> TempDir {
+    let (hidden, inner, keys) = (4 * size, 6 * size, 2 * size);
     let mut shapes = vec![
         ("model.embed_tokens.weight".to_owned(), vec![VOCABULARY, hidden]),
         ("lm_head.weight".to_owned(), vec![VOCABULARY, hidden]),
@@ -37,14 +41,21 @@ pub fn folder(model_type: &str) -> TempDir {
         ("mlp.down_proj.weight", vec![hidden, inner]),
     ];
     if model_type == "qwen3" {
-        layer.extend([("self_attn.q_norm.weight", vec![4]), ("self_attn.k_norm.weight", vec![4])]);
+        layer.extend([("self_attn.q_norm.weight", vec![size]), ("self_attn.k_norm.weight", vec![size])]);
+    }
+    if model_type == "qwen2" {
+        let biases = ["self_attn.q_proj.bias", "self_attn.k_proj.bias", "self_attn.v_proj.bias"];
+        layer.extend(biases.into_iter().zip([hidden, keys, keys].map(|width| vec![width])));
     }
     for index in 0..2 {
         shapes.extend(layer.iter().map(|(name, shape)| (format!("model.layers.{index}.{name}"), shape.clone())));
     }
     let tensor = |((name, shape), seed): ((String, Vec<usize>), u64)| {
         let centre = if shape.len() == 1 { 1.0 } else { 0.0 };
-        let values = random(shape.iter().product(), 0.5, seed).into_iter().map(|value| centre + value).collect();
+        let values = random(shape.iter().product(), (size as f32).sqrt().recip(), seed)
+            .into_iter()
+            .map(|value| centre + value)
+            .collect();
         (name, Tensor::from_vec(values, shape, &Device::Cpu).unwrap())
     };
     let tensors: HashMap<String, Tensor> = shapes.into_iter().zip(0..).map(tensor).collect();
@@ -52,7 +63,7 @@ pub fn folder(model_type: &str) -> TempDir {
     let config = json!({
         "model_type": model_type, "hidden_act": "silu", "vocab_size": VOCABULARY, "hidden_size": hidden,
         "intermediate_size": inner, "num_hidden_layers": 2, "num_attention_heads": 4, "num_key_value_heads": 2,
-        "rms_norm_eps": 1e-5, "max_position_embeddings": 64, "eos_token_id": END,
+        "rms_norm_eps": 1e-5, "max_position_embeddings": 16 * size, "eos_token_id": END,
     });
     let vocabulary: HashMap<String, usize> = ('a'..).map(String::from).zip(0..VOCABULARY).collect();
     let tokenizer = json!({ "model": { "type": "BPE", "vocab": vocabulary, "merges": [] } });
