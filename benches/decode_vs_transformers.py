@@ -1,13 +1,11 @@
 """Beam search in pgda and in transformers, and a whole guided answer, in turn on the same questions.
 
-decode_vs_transformers.py PAPER_DIR GUIDED_DIR TEST [QUESTIONS]
-
 The folders are answerers for one graph, built with the two recipes.
 """
 
+import argparse
 import json
 import statistics
-import sys
 import tempfile
 import time
 from pathlib import Path
@@ -20,17 +18,17 @@ from transformers import AutoModelForCausalLM, AutoTokenizer
 BEAM = 10
 
 
-def transformers_side(folder: Path, prompts: list[str]) -> tuple[float, list[str]]:
+def transformers_side(folder: Path, prompts: list[str], device: str) -> tuple[float, list[str]]:
     """The median seconds, and each prompt's best beam. The adapter is merged, which is fastest."""
     name = json.loads((folder / "adapter_config.json").read_text())["base_model_name_or_path"]
     tokenizer, base = (
         AutoTokenizer.from_pretrained(name),
-        AutoModelForCausalLM.from_pretrained(name, dtype=torch.float32),
+        AutoModelForCausalLM.from_pretrained(name, dtype=torch.float32 if device == "cpu" else torch.bfloat16).to(device),
     )
     model = PeftModel.from_pretrained(base, str(folder)).merge_and_unload().eval()
     seconds, best = [], []
     for prompt in prompts:
-        start, inputs = time.perf_counter(), tokenizer(prompt, return_tensors="pt")
+        start, inputs = time.perf_counter(), tokenizer(prompt, return_tensors="pt").to(device)
         with torch.inference_mode():
             beams = model.generate(
                 **inputs, num_beams=BEAM, num_return_sequences=BEAM, max_new_tokens=512, do_sample=False
@@ -40,34 +38,41 @@ def transformers_side(folder: Path, prompts: list[str]) -> tuple[float, list[str
     return statistics.median(seconds), best
 
 
-def seconds_to_start(folder: Path, question: str) -> float:
+def seconds_to_start(folder: Path, question: str, device: str) -> float:
     """The whole of one `pgda ask`."""
     start = time.perf_counter()
-    pgda("ask", folder, question)
+    pgda("ask", folder, question, "--device", device)
     return time.perf_counter() - start
 
 
-def main(paper: Path, guided: Path, records: list[Record], folder: Path) -> None:
+def main(paper: Path, guided: Path, records: list[Record], device: str, folder: Path) -> None:
     test = write(folder / "test.jsonl", records)
     prompts = [
         f"{example['instruction']}\n{example['input']}"
         for example in json.loads(pgda("convert", test, "--to", "alpaca"))
     ]
-    theirs, their_best = transformers_side(paper, prompts)
-    [free] = lines(pgda("generate", paper, "--test", test, "--beam", BEAM, "--out", folder / "beams.jsonl", "--json"))
+    theirs, their_best = transformers_side(paper, prompts, device)
+    options = ["--test", test, "--device", device, "--json"]
+    [free] = lines(pgda("generate", paper, "--beam", BEAM, "--out", folder / "beams.jsonl", *options))
     same = statistics.mean(
         line["beams"][:1] == [best] for line, best in zip(read(folder / "beams.jsonl"), their_best, strict=True)
     )
-    [whole] = lines(pgda("eval", guided, "--test", test, "--json"))
+    [whole] = lines(pgda("eval", guided, *options))
     ours, answer = free["median_seconds"], whole["median_seconds"]
     show(transformers_seconds=theirs, free_beam_seconds=ours, ratio=theirs / ours, same_best_beam=float(same))
     show(guided_answer_seconds=answer, ratio=theirs / answer)
-    show(ask_command_seconds=statistics.median(seconds_to_start(guided, record["question"]) for record in records[:5]))
+    commands = [seconds_to_start(guided, record["question"], device) for record in records[:5]]
+    show(ask_command_seconds=statistics.median(commands))
 
 
 if __name__ == "__main__":
-    paper_folder, guided_folder, test_file = map(Path, sys.argv[1:4])
-    count = int(sys.argv[4]) if len(sys.argv) > 4 else 20
-    with_forms = [record for record in read(test_file) if record.get("sexpr") not in (None, "null")]
+    parser = argparse.ArgumentParser(description=__doc__)
+    for name in ("paper", "guided", "test"):
+        parser.add_argument(name, type=Path)
+    parser.add_argument("questions", type=int, nargs="?", default=20)
+    parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
+    given = parser.parse_args()
+    with_forms = [record for record in read(given.test) if record.get("sexpr") not in (None, "null")]
+    chosen = with_forms[:: len(with_forms) // given.questions][: given.questions]
     with tempfile.TemporaryDirectory() as scratch:
-        main(paper_folder, guided_folder, with_forms[:: len(with_forms) // count][:count], Path(scratch))
+        main(given.paper, given.guided, chosen, given.device, Path(scratch))

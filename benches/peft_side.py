@@ -1,6 +1,6 @@
 """PyTorch with PEFT at its best, on the texts in an `examples.json` of pgda's. Prints a JSON line for each epoch.
 
-peft_side.py EXAMPLES MODEL EPOCHS BATCH RATE
+peft_side.py EXAMPLES MODEL EPOCHS BATCH RATE DEVICE UNTIMED_STEPS
 """
 
 import json
@@ -35,7 +35,16 @@ def forward(model: Any, batch: list[Tokens]) -> tuple[Any, torch.Tensor]:
     labels = torch.tensor(
         [([IGNORED] * len(prompt) + target + [IGNORED] * longest)[:longest] for prompt, target in batch]
     )
-    return model(input_ids=inputs, labels=labels, use_cache=False), labels[:, 1:]
+    inputs, labels = inputs.to(model.device), labels.to(model.device)
+    with torch.autocast("cuda", torch.bfloat16, enabled=inputs.is_cuda):
+        return model(input_ids=inputs, labels=labels, use_cache=False), labels[:, 1:]
+
+
+def now() -> float:
+    """The time, once a GPU has done what it was given."""
+    if torch.cuda.is_initialized():
+        torch.cuda.synchronize()
+    return time.perf_counter()
 
 
 def held_out_scores(model: Any, examples: list[Tokens]) -> dict[str, float]:
@@ -67,7 +76,7 @@ def needed_gflop(model: Any, examples: list[Tokens]) -> float:
     return float(4 * work / 1e9)
 
 
-def main(texts: Path, name: str, epochs: int, size: int, rate: float) -> None:
+def main(texts: Path, name: str, epochs: int, size: int, rate: float, device: str, untimed: int) -> None:
     torch.manual_seed(0)
     tokenizer, course = AutoTokenizer.from_pretrained(name), json.loads(texts.read_text())
 
@@ -76,8 +85,8 @@ def main(texts: Path, name: str, epochs: int, size: int, rate: float) -> None:
         return tokenizer.encode(example["prompt"]), [*target, tokenizer.eos_token_id]
 
     train, held_out = ([tokens(example) for example in course[part]] for part in ("repeated", "held_out"))
-    has_bf16 = "avx512_bf16" in Path("/proc/cpuinfo").read_text()
-    base = AutoModelForCausalLM.from_pretrained(name, dtype=torch.bfloat16 if has_bf16 else torch.float32)
+    has_bf16 = device != "cpu" or "avx512_bf16" in Path("/proc/cpuinfo").read_text()
+    base = AutoModelForCausalLM.from_pretrained(name, dtype=torch.bfloat16 if has_bf16 else torch.float32).to(device)
     facts = {"bf16": has_bf16, "limit": product_limit(), "gflop": needed_gflop(base, train)}
     model = get_peft_model(base, LoraConfig(r=16, lora_alpha=32, target_modules="all-linear"))
     weights = [weight for weight in model.parameters() if weight.requires_grad]
@@ -87,16 +96,18 @@ def main(texts: Path, name: str, epochs: int, size: int, rate: float) -> None:
 
     seconds, rng = 0.0, random.Random(0)
     for _ in range(epochs):
-        start = time.perf_counter()
-        for batch in grouped_by_length(train, size, rng):
+        for step, batch in enumerate(grouped_by_length(train, size, rng)):
+            if step == untimed:
+                start = now()
             forward(model, batch)[0].loss.backward()
             torch.nn.utils.clip_grad_norm_(weights, 1.0)
             optimizer.step()
             schedule.step()
             optimizer.zero_grad()
-        seconds += time.perf_counter() - start
+        seconds += now() - start
         print(json.dumps({"seconds": seconds, **held_out_scores(model, held_out), **facts}), flush=True)
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), sys.argv[2], int(sys.argv[3]), int(sys.argv[4]), float(sys.argv[5]))
+    file, model_name, epoch_count, batch_size, peak_rate, place, first_timed = sys.argv[1:]
+    main(Path(file), model_name, int(epoch_count), int(batch_size), float(peak_rate), place, int(first_timed))
