@@ -21,10 +21,8 @@ BEAM = 10
 def transformers_side(folder: Path, prompts: list[str], device: str) -> tuple[float, list[str]]:
     """The median seconds, and each prompt's best beam. The adapter is merged, which is fastest."""
     name = json.loads((folder / "adapter_config.json").read_text())["base_model_name_or_path"]
-    tokenizer, base = (
-        AutoTokenizer.from_pretrained(name),
-        AutoModelForCausalLM.from_pretrained(name, dtype=torch.float32 if device == "cpu" else torch.bfloat16).to(device),
-    )
+    tokenizer, dtype = AutoTokenizer.from_pretrained(name), torch.float32 if device == "cpu" else torch.bfloat16
+    base = AutoModelForCausalLM.from_pretrained(name, dtype=dtype).to(device)
     model = PeftModel.from_pretrained(base, str(folder)).merge_and_unload().eval()
     seconds, best = [], []
     for prompt in prompts:
