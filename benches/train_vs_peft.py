@@ -82,6 +82,9 @@ def peer(out: Path, *settings: object) -> tuple[list[Record], float]:
 def same_work(folder: Path, records: Path, model: str, steps: int, device: str) -> None:
     batch, rate, untimed = 16, 5e-4, 0 if device == "cpu" else UNTIMED_GPU_STEPS
     sound = [record for record in lines(pgda("convert", records)) if "error" not in record]
+    steps = min(steps, (len(sound) - HELD_OUT) // batch)
+    if steps < untimed + 2:
+        raise SystemExit(f"{records} has too few records with a form: {(untimed + 2) * batch + HELD_OUT} are needed")
     sample = write(folder / "sample.jsonl", random.Random(0).sample(sound, steps * batch + HELD_OUT))
     options = f"--recipe paper --rank 16 --modules all-linear --dropout 0 --template none --epochs 1 --batch {batch}"
     options += f" --lr {rate} --warmup 0.05 --schedule linear --holdout {HELD_OUT / (steps * batch + HELD_OUT)}"
