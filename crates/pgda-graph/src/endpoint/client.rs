@@ -161,12 +161,7 @@ impl Client {
     }
 
     fn cached(&self, text: &str, fetch: impl FnOnce() -> Result<Vec<Vec<Term>>>) -> Result<Rows> {
-        if let Some(rows) = self.cache.get(text, Instant::now()) {
-            return Ok(rows);
-        }
-        let rows = Arc::new(Sample::ALL.of(fetch()?));
-        self.cache.put(text, rows.clone(), Instant::now());
-        Ok(rows)
+        self.cache.get_or_fetch(text, Instant::now(), || Ok(Arc::new(Sample::ALL.of(fetch()?))))
     }
 }
 

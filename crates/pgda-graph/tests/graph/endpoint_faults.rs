@@ -92,6 +92,20 @@ fn only_whole_results_are_cached() {
 }
 
 #[test]
+fn threads_that_want_one_result_share_one_request() {
+    let (endpoint, requests) = scripted(30.0, |_, _| {
+        std::thread::sleep(Duration::from_millis(100));
+        ("200 OK", rows(0..7))
+    });
+    std::thread::scope(|scope| {
+        for _ in 0..8 {
+            scope.spawn(|| assert_eq!(rivers(&endpoint).unwrap().len(), 7));
+        }
+    });
+    assert_eq!(requests.load(SeqCst), 1);
+}
+
+#[test]
 fn a_new_label_is_looked_up_live_and_a_recent_one_in_the_cache() {
     // The graph gains a river after the first request.
     let (endpoint, requests) = scripted(30.0, |query, number| {
